@@ -1,0 +1,1 @@
+"""Turn a table of prices into a price model that can be reproduced, compared and defended."""

@@ -1,0 +1,1 @@
+"""The command line, project set-up, the report and the service."""

@@ -1,0 +1,22 @@
+"""The one error that users are meant to read."""
+
+from collections.abc import Iterable
+
+
+class InputError(ValueError):
+    """Bad input. The message gives the place, the cause and the remedy."""
+
+
+def nearest(word: str, known: Iterable[str]) -> str | None:
+    """The known spelling that `word` is most likely a slip for, if any."""
+    from difflib import get_close_matches
+
+    return next(iter(get_close_matches(word, list(known), n=1, cutoff=0.7)), None)
+
+
+def suggest(word: str, known: Iterable[str]) -> str:
+    """The remedy for an unknown name: its nearest match, or else the choices."""
+    names = list(known)
+    if match := nearest(word, names):
+        return f"did you mean '{match}'?"
+    return f"choose from {', '.join(names[:20])}{', ...' if len(names) > 20 else ''}"

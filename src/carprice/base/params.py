@@ -1,0 +1,120 @@
+"""Every key of params.yaml, with its type. The defaults here are the `default` recipe."""
+
+import re
+from typing import Annotated, Any, Literal
+
+import msgspec
+from msgspec import Meta
+
+from carprice.base.errors import InputError, suggest
+
+Auto = Literal["auto"]
+Kind = Literal["number", "category", "tags", "text", "date", "ignore"]
+Transform = Literal["log", "log1p"]
+FillRule = Literal["zero", "mean", "median"]
+Share = Annotated[float, Meta(gt=0, lt=1)]
+Seed = Annotated[int, Meta(ge=0, lt=2**31)]
+Finite = Annotated[float, Meta(ge=-1e100, le=1e100)]
+Penalty = Annotated[float, Meta(ge=0, le=1e100)]
+
+
+class Section(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
+    """A typo in a key is an error, never a silent default."""
+
+
+class Filter(Section, frozen=True):
+    """Rows outside these bounds, or with one of these values, are set aside."""
+
+    min: Finite | None = None
+    max: Finite | None = None
+    exclude: list[str] = []
+
+
+class DataParams(Section, frozen=True):
+    path: str
+    target: str
+    columns: dict[str, Kind]
+    decimal_marks: dict[str, Literal["point", "comma"]] = {}
+    date_orders: dict[str, Literal["day_first", "month_first"]] = {}
+    filters: dict[str, Filter] = {}
+
+
+class SplitParams(Section, frozen=True):
+    method: Literal["distinct", "shuffle", "group", "time"] = "distinct"
+    by: list[str] = []
+    val_share: Share = 0.2
+    test_share: Share = 0.2
+    seed: Seed = 2
+
+
+class Derived(Section, frozen=True):
+    """A new number, `reference - column`: an age from a year."""
+
+    column: str
+    reference: Finite
+
+
+class Fill(Section, frozen=True):
+    """With `by`, the rule is applied within that column's groups, and overall as a fallback."""
+
+    rule: FillRule = "median"
+    by: str | None = None
+
+
+class FeatureParams(Section, frozen=True):
+    target_transform: Transform = "log"
+    derived: dict[str, Derived] = {}
+    numbers: Auto | list[str] = "auto"
+    categories: Auto | list[str] = "auto"
+    words: Auto | list[str] = "auto"
+    top_k: Annotated[int, Meta(ge=0)] = 100_000
+    knots: Annotated[int, Meta(ge=0, le=100)] = 16
+    crosses: Auto | list[tuple[str, str]] = "auto"
+    fill: FillRule = "median"
+    fills: dict[str, Fill] = {}
+    missing_indicators: bool = True
+    penalties: Literal["auto", "identity"] | dict[str, Penalty] = "auto"
+    robust: bool = True
+
+
+class TreeParams(Section, frozen=True):
+    kind: Literal["none", "forest", "boosting"] = "boosting"
+    max_rounds: Annotated[int, Meta(ge=1, le=100_000)] = 600
+    seed: Seed = 0
+
+
+class TuneParams(Section, frozen=True):
+    lambda_grid: Annotated[list[Penalty], Meta(min_length=1)] = msgspec.field(
+        default_factory=lambda: [0.25, 0.5, 1.0, 2.0, 4.0]
+    )
+    tolerance: Penalty = 1e-6
+
+
+class FinalParams(Section, frozen=True):
+    learn_validation_levels: bool = True
+    range_level: Share = 0.9
+
+
+class EvaluateParams(Section, frozen=True):
+    segments: Auto | list[str] = "auto"
+
+
+class Params(Section, frozen=True):
+    data: DataParams
+    split: SplitParams = SplitParams()
+    features: FeatureParams = FeatureParams()
+    trees: TreeParams = TreeParams()
+    tune: TuneParams = TuneParams()
+    final: FinalParams = FinalParams()
+    evaluate: EvaluateParams = EvaluateParams()
+
+
+def parse_params(text: str | bytes, source: str) -> Params:
+    """Scalars load as text and the declared type converts them, so `1e-05` and `no` read right."""
+    import yaml
+
+    try:
+        loaded = yaml.load(text, getattr(yaml, "CBaseLoader", yaml.BaseLoader))
+        return msgspec.convert(loaded, Params, strict=False)
+    except (yaml.YAMLError, msgspec.ValidationError) as error:
+        raise InputError(f"{source}: {error}") from None

@@ -1,0 +1,1 @@
+"""Test scores, segments and plot data."""

@@ -1,0 +1,1 @@
+"""The saved model: how it is assembled, its format, prices, ranges and reasons."""

@@ -1,0 +1,1 @@
+"""Ridge regression: the normal equations, their solve, block penalties and crosses."""

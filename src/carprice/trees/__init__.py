@@ -1,0 +1,1 @@
+"""LightGBM forests and boosters, blended with the ridge."""
