@@ -1,0 +1,1 @@
+"""Accuracy and speed measured beside the peers, and the generator of the synthetic sample."""
