@@ -33,7 +33,7 @@ repository:
 $(INSTALLED): requirements.txt pyproject.toml
 	@test -x .venv/bin/pip || \
 	$(PYTHON) -c 'import sys; sys.exit(not (3, 11) <= sys.version_info[:2] <= (3, 13))' 2>/dev/null || { \
-		echo "carprice needs Python 3.11 to 3.13, and $(PYTHON) is $$($(PYTHON) --version 2>&1 | head -n 1)."; \
+		echo "carprice needs Python 3.11 to 3.13, and $(PYTHON) is $$($(PYTHON) -c 'import sys; print(sys.version.split()[0])' 2>/dev/null || echo missing)."; \
 		echo "Name another one, for example: make PYTHON=python3.12"; exit 1; } >&2
 	test -x .venv/bin/pip || $(PYTHON) -m venv --clear .venv
 	$(INSTALL) --requirement requirements.txt
