@@ -1,0 +1,261 @@
+"""From a raw table to typed, priced rows, with an account of everything left out."""
+
+from collections import Counter
+from collections.abc import Callable, Iterator, Mapping
+from dataclasses import dataclass
+
+import msgspec
+import numpy as np
+from msgspec.structs import replace
+
+from carprice.base.errors import InputError
+from carprice.base.params import DataParams, Filter, Kind
+from carprice.data.cells import clean_text
+from carprice.data.convert import (
+    convert_cell,
+    convert_column,
+    count_units,
+    keep_unit,
+    main_unit,
+    read_numbers,
+    shorten,
+)
+from carprice.data.raw import RawTable
+from carprice.data.schema import Field, Schema
+from carprice.data.spelling import learn_spellings
+from carprice.data.table import Array, Column, Table, compact, is_gap, row_keys, value_counts
+
+MIN_ROWS = 20
+MAX_LEVELS = 5_000_000
+MAX_LISTED = 10_000
+HISTOGRAM_BINS = 40
+TOTALS = {"total", "totals", "grand_total", "sum", "summe", "gesamt", "итого", "合计", "合計"}
+
+
+class RowSetAside(msgspec.Struct, frozen=True):
+    row: int
+    reason: str
+
+
+class UnreadableCell(msgspec.Struct, frozen=True):
+    row: int
+    column: str
+    cell: str
+
+
+class Issues(msgspec.Struct, frozen=True):
+    """The two lists stop at MAX_LISTED entries. The counts, by column and unit, are complete."""
+
+    rows_set_aside: list[RowSetAside]
+    unreadable_cells: list[UnreadableCell]
+    missing: dict[str, int]
+    unreadable: dict[str, int]
+    mixed_units: dict[str, dict[str, int]]
+
+
+@dataclass(frozen=True)
+class Cleaned:
+    table: Table
+    schema: Schema
+    summary: dict[str, float]
+    issues: Issues
+    histograms: dict[str, list[dict[str, float]]]
+
+
+@dataclass(frozen=True)
+class _Typed:
+    field: Field
+    column: Column
+    unreadable_rows: Array
+    rows_by_unit: Counter[str]
+
+
+def clean(raw: RawTable, params: DataParams) -> Cleaned:
+    target = raw.find(params.target, "data.target")
+    inputs = _input_kinds(raw, params.columns, target)
+    if not inputs:
+        raise InputError("data.columns has no input; give at least one column a kind")
+    filters = {raw.find(label, "data.filters"): rule for label, rule in params.filters.items()}
+    chosen: dict[str, str] = {
+        raw.find(label, f"data.{key}"): spelling
+        for key, choices in (
+            ("decimal_marks", params.decimal_marks),
+            ("date_orders", params.date_orders),
+        )
+        for label, spelling in choices.items()
+    }
+    kinds: dict[str, Kind] = {
+        name: "category" if rule.min is None and rule.max is None else "number"
+        for name, rule in filters.items()
+    }
+    typed = _type_columns(raw, kinds | inputs | {target: "number"}, chosen)
+
+    keep, set_aside = np.ones(len(raw), bool), []
+    for rows, reason in _reasons_to_set_aside(raw, typed, target, filters):
+        rows = rows[keep[rows]]
+        keep[rows] = False
+        for row in rows[:MAX_LISTED].tolist():
+            set_aside.append(RowSetAside(int(raw.row_numbers[row]), reason(row)))
+    set_aside = sorted(set_aside, key=lambda entry: entry.row)[:MAX_LISTED]
+    if keep.sum() < MIN_ROWS:
+        example = f" (row {set_aside[0].row}: {set_aside[0].reason})" if set_aside else ""
+        raise InputError(
+            f"{raw.source}: {keep.sum()} of {len(raw)} rows have a usable price{example}; "
+            f"a model needs at least {MIN_ROWS}"
+        )
+
+    columns = {name: typed[name].column for name in inputs}
+    table = Table(columns, raw.row_numbers, typed[target].column.cells())
+    table = table.take(np.flatnonzero(keep)) if set_aside else table
+    schema = _schema(raw, [typed[name].field for name in inputs], typed[target].field)
+    issues = _issues(raw, table, typed, keep, set_aside)
+    return Cleaned(table, schema, _summary(raw, table, issues), issues, _histograms(table.prices))
+
+
+def clean_inputs(raw: RawTable, columns: Mapping[str, Kind], prices: Array) -> tuple[Table, Schema]:
+    """For estimators, whose prices come separately: every row is kept, however few."""
+    typed = _type_columns(raw, _input_kinds(raw, columns, None), {})
+    name = "price"
+    while name in raw.positions:
+        name += "_"
+    schema = _schema(raw, [entry.field for entry in typed.values()], Field(name, name, "number"))
+    return Table({n: entry.column for n, entry in typed.items()}, raw.row_numbers, prices), schema
+
+
+def _input_kinds(raw: RawTable, columns: Mapping[str, Kind], target: str | None) -> dict[str, Kind]:
+    kinds: dict[str, Kind] = {}
+    for label, kind in columns.items():
+        if kind == "ignore":
+            continue
+        name = raw.find(label, "data.columns")
+        if name == target:
+            raise InputError(f"data.columns: '{label}' is the target, so not an input; remove it")
+        if name in kinds:
+            raise InputError(f"data.columns: '{label}' is listed twice; keep one")
+        kinds[name] = kind
+    return kinds
+
+
+def _schema(raw: RawTable, fields: list[Field], target: Field) -> Schema:
+    used = {field.name for field in (*fields, target)}
+    return Schema(fields, target, [name for name in raw.names if name not in used])
+
+
+def _type_columns(
+    raw: RawTable, kinds: Mapping[str, Kind], chosen: dict[str, str]
+) -> dict[str, _Typed]:
+    fields = [Field(name, raw.label(name), kind) for name, kind in kinds.items()]
+    return {field.name: _type_column(raw, field) for field in learn_spellings(raw, fields, chosen)}
+
+
+def _type_column(raw: RawTable, field: Field) -> _Typed:
+    cells = raw.column(field.name)
+    if field.kind != "number":
+        if not field.is_numeric and len(cells.values) > MAX_LEVELS:
+            raise InputError(
+                f"{raw.source}: {field.name} has over {MAX_LEVELS:,} different values, "
+                "which is the limit; set its kind to ignore"
+            )
+        column, unreadable = convert_column(cells, field)
+        return _Typed(field, compact(column), unreadable, Counter())
+    numbers, units = read_numbers(cells.values, field)
+    rows_by_unit = count_units(cells, units)
+    if rows_by_unit:
+        rows_with_number = int(value_counts(cells)[np.isfinite(numbers)].sum())
+        field = replace(field, unit=main_unit(rows_by_unit, rows_with_number))
+    column, unreadable = keep_unit(cells, numbers, units, field)
+    known = column.values[~np.isnan(column.values)]
+    field = replace(field, thousands=bool((known % 1 == 0).all() and (known >= 1000).any()))
+    return _Typed(field, compact(column), unreadable, rows_by_unit)
+
+
+def _reasons_to_set_aside(
+    raw: RawTable, typed: dict[str, _Typed], target: str, filters: dict[str, Filter]
+) -> Iterator[tuple[Array, Callable[[int], str]]]:
+    """Positions, each with a way to word the reason. A row's first reason counts."""
+
+    def because(name: str, verdict: str) -> Callable[[int], str]:
+        cells = raw.column(name)
+        return lambda row: f"{name} is '{shorten(cells.values[cells.codes[row]])}', {verdict}"
+
+    yield np.array(list(raw.faults), np.intp), raw.faults.__getitem__
+    if _ends_with_totals(raw):
+        yield np.array([len(raw) - 1]), lambda _: "a row of totals"
+    price = typed[target]
+    in_unit = f" in {price.field.unit}" if price.field.unit else ""
+    yield price.unreadable_rows, because(target, f"not a price{in_unit}")
+    yield np.flatnonzero(np.isnan(price.column.cells())), lambda _: f"{target} is missing"
+    yield np.flatnonzero(price.column.cells() <= 0), because(target, "not a positive price")
+    for name, rule in filters.items():
+        yield _filtered(typed[name], rule), because(name, f"removed by data.filters.{name}")
+
+
+def _ends_with_totals(raw: RawTable) -> bool:
+    last = [clean_text(c.values[c.codes[-1]]) for c in raw.columns] if len(raw) else []
+    return next(filter(None, last), "").rstrip(":") in TOTALS
+
+
+def _filtered(typed: _Typed, rule: Filter) -> Array:
+    field, values = typed.field, typed.column.values
+    removed = np.zeros(len(values), bool)
+    for cell in rule.exclude:
+        value = convert_cell(cell, replace(field, decimal_mark="point"))
+        if value is None:
+            raise InputError(f"data.filters.{field.name}.exclude: '{cell}' is not a {field.kind}")
+        removed |= values == value if value == value else is_gap(values)
+    for bound, beyond in ((rule.min, np.less), (rule.max, np.greater)):
+        if bound is not None:
+            if not field.is_numeric:
+                raise InputError(f"data.filters.{field.name}: min and max need a number or a date")
+            removed |= beyond(values, bound)
+    return np.flatnonzero(removed[typed.column.codes])
+
+
+def _issues(
+    raw: RawTable, table: Table, typed: dict[str, _Typed], keep: Array, set_aside: list[RowSetAside]
+) -> Issues:
+    listed, missing, unreadable = [], {}, {}
+    for name, column in table.columns.items():
+        cells, rows = raw.column(name), typed[name].unreadable_rows
+        rows = rows[keep[rows]]
+        for row in rows[:MAX_LISTED].tolist():
+            cell = shorten(cells.values[cells.codes[row]])
+            listed.append(UnreadableCell(int(raw.row_numbers[row]), name, cell))
+        gaps = np.flatnonzero(is_gap(column.values))  # one at most, as the column is compact
+        missing[name] = sum(int((column.codes == int(gap)).sum()) for gap in gaps) - len(rows)
+        if len(rows):
+            unreadable[name] = len(rows)
+    mixed = {
+        name: dict(entry.rows_by_unit.most_common(10))
+        for name, entry in typed.items()
+        if len(entry.rows_by_unit) > 1 and entry.field.unit
+    }
+    listed = sorted(listed, key=lambda entry: entry.row)[:MAX_LISTED]
+    return Issues(set_aside, listed, missing, unreadable, mixed)
+
+
+def _summary(raw: RawTable, table: Table, issues: Issues) -> dict[str, float]:
+    keys = np.sort(row_keys(table) + table.prices.view(np.uint64))
+    return {
+        "rows_read": len(raw),
+        "rows_kept": len(table),
+        "rows_set_aside": len(raw) - len(table),
+        "rows_repeated": int((keys[1:] == keys[:-1]).sum()),
+        "cells_missing": sum(issues.missing.values()),
+        "cells_unreadable": sum(issues.unreadable.values()),
+        "price_median": float(f"{np.median(table.prices):.12g}"),
+    }
+
+
+def _histograms(prices: Array) -> dict[str, list[dict[str, float]]]:
+    """Each bin's middle and its number of rows."""
+    histograms = {}
+    for name, values in (("price", prices), ("log1p_price", np.log1p(prices))):
+        # The margin keeps the bins apart when all prices are equal.
+        span = values.min(), values.max() * (1 + 1e-9)
+        counts, edges = np.histogram(values, HISTOGRAM_BINS, span)
+        histograms[name] = [
+            {name: float(f"{middle:.6g}"), "rows": int(count)}
+            for middle, count in zip((edges[:-1] + edges[1:]) / 2, counts, strict=True)
+        ]
+    return histograms

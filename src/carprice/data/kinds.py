@@ -1,0 +1,171 @@
+"""Working out each column's kind from its cells."""
+
+import re
+from collections import Counter
+from dataclasses import dataclass
+
+import numpy as np
+
+from carprice.base.params import Kind
+from carprice.data.cells import NO_VALUE, UNITS, parse_date, split_tags
+from carprice.data.convert import convert_column, count_units, main_unit, read_numbers
+from carprice.data.leaks import find_leaks, rank_correlation
+from carprice.data.raw import RawTable
+from carprice.data.schema import Field
+from carprice.data.spelling import examine
+from carprice.data.table import Array, Column, compact, value_counts
+
+SAMPLE_ROWS = 10_000
+MOSTLY = 0.8
+NEARLY_ALL = 0.95
+MANY_VALUES = 30
+MAX_TAGS = 300
+_ID_NAME = re.compile(
+    r"(^|[\W_])(id|pid|uid|uuid|guid|vin|sku|key|ref|index|idx|row|order|serial|phone)$"
+    r"|^(id_|unnamed|column_\d+$|#$)"
+)
+_COUNTER_NAME = re.compile(r"(^|[\W_])(no|nr|num|number)\.?$")
+_CODE_NAME = re.compile(r"(^|_)(id|zip|zipcode|postcode|code)$")
+_DATE_NAME = re.compile(r"(^|_)date|date$")
+_URL = re.compile(r"https?://|www\.")
+
+
+@dataclass(frozen=True)
+class Decision:
+    name: str
+    label: str
+    kind: Kind
+    reason: str
+
+
+def infer_columns(raw: RawTable, target: str | None, prices: Array | None = None) -> list[Decision]:
+    """One decision for each column but the target, in the table's order."""
+    rows = np.delete(np.arange(len(raw)), list(raw.faults))
+    if len(rows) > SAMPLE_ROWS:
+        rows = np.sort(np.random.RandomState(0).choice(rows, SAMPLE_ROWS, replace=False))
+    samples = {name: _sample(raw.column(name), rows) for name in raw.names}
+    if target is not None:
+        target = raw.find(target, "the target")
+        prices = _numbers(samples.pop(target))[0]
+    elif prices is not None:
+        prices = np.asarray(prices, float)[rows]
+    else:
+        prices = np.full(len(rows), np.nan)
+    prices = np.where(prices > 0, prices, np.nan)
+
+    decisions, numbers, levels = {}, {}, {}
+    for name, cells in samples.items():
+        texts = compact(convert_column(cells, Field(name, name, "category"))[0])
+        values, units = _numbers(cells)
+        kind, reason = _decide(raw.label(name), name, cells, texts, values, units, prices, len(raw))
+        decisions[name] = Decision(name, raw.label(name), kind, reason)
+        if kind == "number":
+            numbers[name] = values
+        elif kind in ("category", "text"):
+            levels[name] = np.where((texts.values == "")[texts.codes], np.nan, texts.codes)
+    for name, reason in find_leaks(numbers, levels, prices, target or "price").items():
+        decisions[name] = Decision(name, raw.label(name), "ignore", reason)
+    return list(decisions.values())
+
+
+def _sample(column: Column, rows: Array) -> Column:
+    used, codes = np.unique(column.codes[rows], return_inverse=True)
+    return Column(column.values[used], codes)
+
+
+def _numbers(cells: Column) -> tuple[Array, Counter[str]]:
+    """Each row's number in whatever unit, or NaN, and the rows by unit."""
+    mark = examine(cells.values.tolist(), "number").verdict or "point"
+    numbers, units = read_numbers(cells.values, Field("", "", "number", decimal_mark=mark))
+    return np.where(np.isfinite(numbers), numbers, np.nan)[cells.codes], count_units(cells, units)
+
+
+def _decide(
+    label: str,
+    name: str,
+    cells: Column,
+    texts: Column,
+    numbers: Array,
+    units: Counter[str],
+    prices: Array,
+    table_rows: int,
+) -> tuple[Kind, str]:
+    counts = dict(zip(texts.values.tolist(), value_counts(texts).tolist(), strict=True))
+    if set(counts) <= {""}:
+        return "ignore", "empty"
+    if len(counts) == 1:
+        return "ignore", "the same in every row"
+    counts.pop("", 0)
+    filled = sum(rows for text, rows in counts.items() if text not in NO_VALUE)
+    # camelCase hides the last word of a name such as listingId.
+    name = re.sub(r"id$", "_id", name) if re.search(r"[a-z]I[dD]$", label) else name
+
+    known = numbers[~np.isnan(numbers)]
+    unit = main_unit(units, len(known))
+    junk = sum(rows for other, rows in units.items() if other != unit and other not in UNITS)
+    if len(known) - junk >= MOSTLY * filled > 0:
+        if not unit and (known % 1 == 0).all():
+            if len(counts) >= NEARLY_ALL * filled and _is_id(name, numbers, prices, table_rows):
+                return "ignore", "an id or row number"
+            padded = sum(bool(re.fullmatch(r"0\d\d+", str(cell).strip())) for cell in cells.values)
+            if _CODE_NAME.search(name) or padded > (1 - MOSTLY) * len(counts):
+                return "category", f"{len(counts):,} codes"
+            if _DATE_NAME.search(name) and known.min() > 3000 and _dates(counts) == filled:
+                return "date", "dates written as numbers"
+        unread = filled - len(known) + units.total() - units[unit]
+        reason = f"numbers in {unit}" if unit else "numbers"
+        return "number", reason + (f"; {unread / filled:.1%} unreadable" if unread > 0 else "")
+    if filled and _dates(counts) >= MOSTLY * filled:
+        return "date", "dates"
+    return _decide_text(name, counts)
+
+
+def _dates(counts: dict[str, int]) -> int:
+    return sum(
+        rows
+        for text, rows in counts.items()
+        if text not in NO_VALUE and (parse_date(text) or parse_date(text, "month_first"))
+    )
+
+
+def _is_id(name: str, numbers: Array, prices: Array, table_rows: int) -> bool:
+    """For whole numbers that hardly repeat, which an honest mileage can be as well."""
+    known = np.unique(numbers[~np.isnan(numbers)])
+    if _ID_NAME.search(name) or _COUNTER_NAME.search(name):
+        return True
+    if len(known) < 20:
+        return False
+    span = known[-1] - known[0] + 1
+    if span <= 1.5 * table_rows and (known[0] in (0, 1) or len(known) >= 200):
+        return True
+    is_long = known[0] >= 1e6 and known[-1] < 10 * known[0]
+    never_collides = len(known) == np.isfinite(numbers).sum() and len(known) ** 2 > 40 * span
+    is_unrelated = abs(rank_correlation(numbers, prices)) < 3 / np.sqrt(len(known))
+    return bool((is_long or never_collides) and is_unrelated)
+
+
+def _decide_text(name: str, counts: dict[str, int]) -> tuple[Kind, str]:
+    filled, distinct = sum(counts.values()), len(counts)
+    if sum(rows for text, rows in counts.items() if _URL.match(text)) >= MOSTLY * filled:
+        return "ignore", "web addresses"
+    lists = [split_tags(text) for text in counts]
+    tags = {tag for found in lists for tag in found}
+    if sum(len(found) > 1 for found in lists) >= distinct / 3 and len(tags) <= MAX_TAGS:
+        # A tag turns up first in some lists and later in others, unlike the TX of "Austin, TX".
+        leading = {found[0] for found in lists if found}
+        later = {tag for found in lists for tag in found[1:]}
+        if len(leading & later) >= len(tags) / 4:
+            return "tags", f"lists drawn from {len(tags)} tags"
+    wordy = sum("_" in text for text in counts) >= 0.4 * distinct
+    if distinct >= NEARLY_ALL * filled and filled >= 20:
+        patterns = {re.sub(r"\d+", "0", text) for text in counts}
+        has_digits = sum("0" in pattern for pattern in patterns) > len(patterns) / 2
+        if (
+            _ID_NAME.search(name)
+            or len(patterns) <= 2
+            or (not wordy and (has_digits or filled > 200))
+        ):
+            return "ignore", "an id: a different value in nearly every row"
+    if wordy and distinct >= min(MANY_VALUES, max(filled / 2, 10)):
+        return "text", f"{distinct:,} values, often of several words"
+    return "category", f"{distinct:,} value{'s' * (distinct > 1)}"

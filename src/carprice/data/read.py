@@ -1,0 +1,122 @@
+"""One reader for training and prediction. A file's content, not its name, tells its format."""
+
+import gzip
+import io
+import json
+import zlib
+from collections.abc import Iterator
+from functools import partial
+from itertools import chain
+from math import inf
+from pathlib import Path
+from typing import IO, Any, TextIO, cast
+
+import msgspec
+import numpy as np
+
+from carprice.base.errors import InputError
+from carprice.data.delimited import read_delimited
+from carprice.data.grid import find_header, from_rows, start_table
+from carprice.data.raw import RawTable, check_width, encode_cells, join_batches
+
+__all__ = ["RawTable", "read_batches", "read_file"]
+
+BATCH_ROWS = 50_000
+FORMATS = "CSV, TSV, xlsx, Parquet or JSON Lines"
+ENCODINGS = ["utf_8", "utf_16", "utf_32", "cp1252", "cp1251", "gb18030", "cp932", "cp949"]
+
+
+def read_file(path: str | Path) -> RawTable:
+    return join_batches(list(read_batches(path, inf)))
+
+
+def read_batches(path: str | Path, batch_rows: float = BATCH_ROWS) -> Iterator[RawTable]:
+    """At least one batch, perhaps with no rows. Sheets and JSON come as a single batch."""
+    path = Path(path)
+    try:
+        with _open(path) as file:
+            start = file.read(1024)
+        if start.startswith(b"PAR1"):
+            from carprice.data.arrow import read_parquet
+
+            yield from read_parquet(path, batch_rows)
+        elif start.startswith((b"PK\x03\x04", b"\xd0\xcf\x11\xe0")):
+            yield _read_sheet(path)
+        else:
+            encoding = _encoding(path)
+            with io.TextIOWrapper(_open(path), encoding, newline="") as text:
+                if start.decode(encoding, "ignore").lstrip("[ \t\r\n").startswith("{"):
+                    yield _read_json(path.name, text)
+                else:
+                    yield from read_delimited(path.name, text, batch_rows)
+    except InputError:
+        raise
+    except FileNotFoundError:
+        raise InputError(f"{path} does not exist; check the path, or run `dvc pull`") from None
+    except UnicodeError:
+        raise InputError(f"{path.name} mixes text encodings; save it as UTF-8") from None
+    except (OSError, EOFError, ValueError, NotImplementedError, zlib.error) as error:
+        raise InputError(f"{path} cannot be read ({error}); give a whole {FORMATS} file") from None
+
+
+def _open(path: Path) -> IO[bytes]:
+    with path.open("rb") as file:
+        is_gzip = file.read(2) == b"\x1f\x8b"
+    return cast(IO[bytes], gzip.open(path)) if is_gzip else path.open("rb")
+
+
+def _encoding(path: Path) -> str:
+    """Judged on the first stretch that is not plain ASCII, which may be far down the file."""
+    with _open(path) as file:
+        blocks = iter(partial(file.read, 2**18), b"")
+        sample = next((block for block in blocks if not block.isascii()), b"")
+        if not sample:
+            return "utf_8"
+        sample += file.readline(2**18)
+    from charset_normalizer import from_bytes
+
+    match = from_bytes(sample, cp_isolation=ENCODINGS).best()
+    if match is None:
+        raise InputError(f"{path.name} is not text in a known encoding; give a {FORMATS} file")
+    return "utf_8_sig" if match.encoding == "utf_8" else match.encoding
+
+
+def _read_sheet(path: Path) -> RawTable:
+    """The sheet with most cells, since notes and summaries often come first."""
+    from python_calamine import CalamineError, CalamineWorkbook
+
+    try:
+        with _open(path) as file:
+            book = CalamineWorkbook.from_filelike(file)
+        sheets = map(book.get_sheet_by_name, book.sheet_names)
+        sheet = max(sheets, key=lambda sheet: sheet.height * sheet.width)
+    except CalamineError as error:
+        raise ValueError(error) from None
+    check_width(path.name, sheet.width)
+    rows = sheet.to_python(skip_empty_area=False)
+    header = find_header(path.name, rows)
+    return from_rows(start_table(path.name, rows[header]), rows[header + 1 :], header + 2)
+
+
+def _read_json(source: str, text: TextIO) -> RawTable:
+    """One object a line, or one list of objects. Any line may bring a new key."""
+    first = text.readline()
+    records: dict[int, dict[str, Any]] = {}
+    faults = {}
+    if first.lstrip().startswith("["):
+        records = dict(enumerate(msgspec.json.decode(first + text.read(), type=list[dict]), 1))
+    else:
+        for number, line in enumerate(chain([first], text), 1):
+            try:
+                if line.strip():
+                    # Unlike msgspec, the standard parser takes the NaN that Python writes.
+                    records[number] = dict(json.loads(line).items())
+            except (ValueError, AttributeError, RecursionError):
+                faults[len(records)] = "the line is not a whole JSON object; is it cut off?"
+                records[number] = {}
+    headers = list(dict.fromkeys(chain.from_iterable(records.values())))
+    if not headers:
+        raise InputError(f"{source} has no line that is a JSON object; write one object a line")
+    check_width(source, len(headers))
+    columns = [encode_cells([record.get(key) for record in records.values()]) for key in headers]
+    return RawTable(source, headers, columns, np.array(list(records)), faults)

@@ -1,0 +1,34 @@
+"""How the training file's columns were read. It is saved with the model."""
+
+import msgspec
+
+from carprice.base.params import Kind
+from carprice.data.cells import DateOrder, DecimalMark
+
+
+class Field(msgspec.Struct, frozen=True, omit_defaults=True):
+    """`name` is the cleaned form of `label`, the header as the user wrote it.
+
+    The last three settle cells with two readings, such as 1.234 and 01/02/2024. `thousands` says
+    that the column held whole numbers only, some of them 1,000 or more.
+    """
+
+    name: str
+    label: str
+    kind: Kind
+    unit: str = ""
+    decimal_mark: DecimalMark = "point"
+    date_order: DateOrder | None = None
+    thousands: bool = False
+
+    @property
+    def is_numeric(self) -> bool:
+        return self.kind in ("number", "date")
+
+
+class Schema(msgspec.Struct, frozen=True):
+    """The inputs, the price, and the training file's other columns."""
+
+    fields: list[Field]
+    target: Field
+    ignored: list[str] = []

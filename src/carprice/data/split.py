@@ -1,0 +1,79 @@
+"""Training, validation and test rows. Prices play no part in the choice."""
+
+import numpy as np
+
+from carprice.base.errors import InputError, suggest
+from carprice.base.params import SplitParams
+from carprice.data.cells import clean_name
+from carprice.data.table import Array, Table, row_keys, scramble
+
+
+def split_rows(table: Table, params: SplitParams) -> tuple[Array, Array, Array]:
+    """Positions of the training, validation and test rows."""
+    rows = len(table)
+    val_size, test_size = int(params.val_share * rows), int(params.test_share * rows)
+    train_size = rows - val_size - test_size
+    if params.val_share + params.test_share >= 1:
+        raise InputError("split.val_share and split.test_share leave no training rows; lower them")
+    if not val_size or not test_size:
+        name = "test_share" if val_size else "val_share"
+        raise InputError(f"split.{name} is less than one of the {rows} rows; raise it")
+    ends = [train_size, train_size + val_size]
+    if params.method == "shuffle":
+        train, val, test = np.split(np.random.RandomState(params.seed).permutation(rows), ends)
+    elif params.method == "distinct":
+        train, val, test = _cut(_random_order(table, None, params.seed), ends, "rows")
+    else:
+        names = _by_columns(table, params)
+        by_time = params.method == "time"
+        keys = _times(table, names) if by_time else _random_order(table, names, params.seed)
+        train, val, test = _cut(keys, ends, f"values of {', '.join(names)} (split.by)")
+    return train, val, test
+
+
+def hold_out(table: Table, share: float, seed: int) -> tuple[Array, Array]:
+    """Positions of training and validation rows. Rows with equal inputs stay on one side."""
+    end = len(table) - int(share * len(table))
+    train, val = _cut(_random_order(table, None, seed), [end], "rows")
+    return train, val
+
+
+def _by_columns(table: Table, params: SplitParams) -> list[str]:
+    names = [clean_name(label) for label in params.by]
+    if not names:
+        raise InputError(f"split.method is {params.method}; name its column in split.by")
+    for name in names:
+        if name not in table.columns:
+            raise InputError(f"split.by: '{name}' is not an input; {suggest(name, table.columns)}")
+    return names
+
+
+def _times(table: Table, names: list[str]) -> Array:
+    column = table.columns[names[0]]
+    if len(names) > 1 or column.values.dtype == object:
+        raise InputError("split.method is time; name one date or number column in split.by")
+    # A row without a time cannot be shown to be new, so it trains.
+    times: Array = np.nan_to_num(column.cells(), nan=-np.inf)
+    return times
+
+
+def _random_order(table: Table, names: list[str] | None, seed: int) -> Array:
+    return scramble(row_keys(table, names) ^ scramble(np.array([seed + 1], np.uint64)))
+
+
+def _cut(keys: Array, ends: list[int], what: str) -> list[Array]:
+    """Parts in order of key, each ending as near its end as keeps equal keys together."""
+    ordered = np.sort(keys)
+    starts = np.flatnonzero(ordered[1:] != ordered[:-1]) + 1
+    if len(starts) < len(ends):
+        raise InputError(
+            f"too few different {what} to split: found {len(starts) + bool(len(keys))}, "
+            f"and {len(ends) + 1} parts need one each"
+        )
+    part = np.zeros(len(keys), np.uint8)
+    for done, end in enumerate(ends, 1):
+        choices = starts[: len(starts) - (len(ends) - done)]  # leave one for each later part
+        best = int(np.abs(choices - end).argmin())
+        part += keys >= ordered[choices[best]]
+        starts = starts[best + 1 :]
+    return [np.flatnonzero(part == index) for index in range(len(ends) + 1)]
