@@ -13,7 +13,7 @@ from carprice.data.grid import start_table
 from carprice.data.raw import MAX_CELL_CHARACTERS, RawTable, encode_cells
 from carprice.data.table import Array, Column, code_type, object_array
 
-PARQUET_BATCH_ROWS = 2**20
+PARQUET_BATCH_ROWS = 2**18
 
 
 def read_csv_block(block: str, separator: str, width: int) -> Any:
@@ -25,7 +25,9 @@ def read_csv_block(block: str, separator: str, width: int) -> Any:
         table = csv.read_csv(
             pa.BufferReader((block + end).encode()),
             csv.ReadOptions(column_names=names, block_size=2**21),
-            csv.ParseOptions(separator, newlines_in_values=True, ignore_empty_lines=False),
+            csv.ParseOptions(
+                delimiter=separator, newlines_in_values=True, ignore_empty_lines=False
+            ),
             csv.ConvertOptions(
                 column_types=dict.fromkeys(names, pa.dictionary(pa.int32(), pa.string())),
                 check_utf8=False,

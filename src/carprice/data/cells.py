@@ -24,7 +24,7 @@ _SPELLINGS = {
     "£": "gbp",
     "₹": "rs inr rupees",
     "¥": "jpy cny 円 元",
-    "₽": "rub руб",
+    "₽": "rub",
     "km": "kms kilometers kilometres км",
     "mi": "mile miles",
     "hp": "bhp",

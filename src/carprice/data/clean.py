@@ -92,10 +92,9 @@ def clean(raw: RawTable, params: DataParams) -> Cleaned:
 
     keep, set_aside = np.ones(len(raw), bool), []
     for rows, reason in _reasons_to_set_aside(raw, typed, target, filters):
-        rows = rows[keep[rows]]
+        listed = rows[keep[rows]][:MAX_LISTED].tolist()
+        set_aside += [RowSetAside(int(raw.row_numbers[row]), reason(row)) for row in listed]
         keep[rows] = False
-        for row in rows[:MAX_LISTED].tolist():
-            set_aside.append(RowSetAside(int(raw.row_numbers[row]), reason(row)))
     set_aside = sorted(set_aside, key=lambda entry: entry.row)[:MAX_LISTED]
     if keep.sum() < MIN_ROWS:
         example = f" (row {set_aside[0].row}: {set_aside[0].reason})" if set_aside else ""

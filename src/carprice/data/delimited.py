@@ -40,7 +40,11 @@ def read_delimited(source: str, text: TextIO, batch_rows: float) -> Iterator[Raw
     regular: list[Any] = []
     while block := _next_block(source, text, BLOCK):
         is_large = is_large or len(block) >= WORTH_ARROW
-        table = _split_by_arrow(block, start) if is_large and not spaced else None
+        table = None
+        if is_large and not spaced:
+            from carprice.data.arrow import read_csv_block
+
+            table = read_csv_block(block, separator, len(start.headers))
         if table is not None:
             regular.append(table)
             number += len(table)
@@ -96,13 +100,6 @@ def _split(
         number = first_number + len(rows) - 1
         raise InputError(f"{source}, row {number}: a quote is never closed; close or remove it")
     return rows, True
-
-
-def _split_by_arrow(block: str, start: RawTable) -> Any:
-    """An Arrow table of coded text, or None if the block needs a closer look."""
-    from carprice.data.arrow import read_csv_block
-
-    return read_csv_block(block, start.separator, len(start.headers))
 
 
 def _from_arrow(start: RawTable, tables: list[Any], next_number: int) -> RawTable:

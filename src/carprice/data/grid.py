@@ -81,9 +81,8 @@ def from_rows(start: RawTable, rows: Rows, first_number: int, cut_off: bool = Fa
                 overflow[len(kept)] = row[width:]
             if len(row) < named or len(kept) in overflow:
                 cause = "is it cut off?" if len(row) < width else "is a separator not in quotes?"
-                faults[len(kept)] = f"the line has {len(row)} cells, not {width}; {cause}"
-            row = (row + [""] * width)[:width]
-        kept.append(row)
+                faults[len(kept)] = f"expected {width} cells and found {len(row)}; {cause}"
+        kept.append(row if len(row) == width else (row + [""] * width)[:width])
         numbers.append(number)
     if cut_off and kept:
         faults[len(kept) - 1] = "the line is cut off inside quotes"

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from carprice.base.params import Kind
-from carprice.data.cells import NO_VALUE, UNITS, parse_date, split_tags
+from carprice.data.cells import NO_VALUE, UNITS, DecimalMark, parse_date, split_tags
 from carprice.data.convert import convert_column, count_units, main_unit, read_numbers
 from carprice.data.leaks import find_leaks, rank_correlation
 from carprice.data.raw import RawTable
@@ -75,7 +75,7 @@ def _sample(column: Column, rows: Array) -> Column:
 
 def _numbers(cells: Column) -> tuple[Array, Counter[str]]:
     """Each row's number in whatever unit, or NaN, and the rows by unit."""
-    mark = examine(cells.values.tolist(), "number").verdict or "point"
+    mark: DecimalMark = examine(cells.values.tolist(), "number").verdict or "point"
     numbers, units = read_numbers(cells.values, Field("", "", "number", decimal_mark=mark))
     return np.where(np.isfinite(numbers), numbers, np.nan)[cells.codes], count_units(cells, units)
 
@@ -103,7 +103,10 @@ def _decide(
     known = numbers[~np.isnan(numbers)]
     unit = main_unit(units, len(known))
     junk = sum(rows for other, rows in units.items() if other != unit and other not in UNITS)
-    if len(known) - junk >= MOSTLY * filled > 0:
+    unread = filled - len(known) + units.total() - units[unit]
+    # A few labels such as 1Story, 2Story and Split only look like numbers with a unit.
+    are_labels = unit and unit not in UNITS and unread > 0 and len(counts) < MANY_VALUES
+    if len(known) - junk >= MOSTLY * filled > 0 and not are_labels:
         if not unit and (known % 1 == 0).all():
             if len(counts) >= NEARLY_ALL * filled and _is_id(name, numbers, prices, table_rows):
                 return "ignore", "an id or row number"
@@ -112,9 +115,10 @@ def _decide(
                 return "category", f"{len(counts):,} codes"
             if _DATE_NAME.search(name) and known.min() > 3000 and _dates(counts) == filled:
                 return "date", "dates written as numbers"
-        unread = filled - len(known) + units.total() - units[unit]
         reason = f"numbers in {unit}" if unit else "numbers"
-        return "number", reason + (f"; {unread / filled:.1%} unreadable" if unread > 0 else "")
+        return "number", reason + (
+            f"; {max(unread / filled, 0.001):.1%} unreadable" if unread > 0 else ""
+        )
     if filled and _dates(counts) >= MOSTLY * filled:
         return "date", "dates"
     return _decide_text(name, counts)

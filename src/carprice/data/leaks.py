@@ -16,11 +16,11 @@ def find_leaks(
 ) -> dict[str, str]:
     """Reasons by column. `levels` are category codes, and NaN is a gap throughout."""
     leaks = {}
-    for name, values in (numbers | levels).items():
-        known = ~np.isnan(values + prices)
+    for name, cells in (numbers | levels).items():
+        known = ~np.isnan(cells + prices)
         if known.sum() >= MIN_ROWS:
-            order = np.lexsort((values[known], prices[known]))
-            values, ordered = values[known][order], prices[known][order]
+            order = np.lexsort((cells[known], prices[known]))
+            values, ordered = cells[known][order], prices[known][order]
             if name in numbers and _follows(values):
                 leaks[name] = f"gives the price away: it rises or falls exactly with {target}"
             elif _is_banding(values, ordered):

@@ -92,7 +92,9 @@ def _hashable(cell: Any) -> Any:
 def join_batches(batches: Sequence[RawTable]) -> RawTable:
     if len(batches) == 1:
         return batches[0]
-    faults, overflow, start = {}, {}, 0
+    faults: dict[int, str] = {}
+    overflow: dict[int, list[Any]] = {}
+    start = 0
     for batch in batches:
         faults |= {start + row: reason for row, reason in batch.faults.items()}
         overflow |= {start + row: cells for row, cells in batch.overflow.items()}

@@ -3,6 +3,7 @@
 import gzip
 import io
 import json
+import re
 import zlib
 from collections.abc import Iterator
 from functools import partial
@@ -23,7 +24,8 @@ __all__ = ["RawTable", "read_batches", "read_file"]
 
 BATCH_ROWS = 50_000
 FORMATS = "CSV, TSV, xlsx, Parquet or JSON Lines"
-ENCODINGS = ["utf_8", "utf_16", "utf_32", "cp1252", "cp1251", "gb18030", "cp932", "cp949"]
+ENCODINGS = ["utf_8", "utf_16", "utf_32", "cp1252", "cp1251"]
+_JSON_LINE = re.compile(r'^[\s\[]*\{\s*"', re.MULTILINE)
 
 
 def read_file(path: str | Path) -> RawTable:
@@ -45,7 +47,7 @@ def read_batches(path: str | Path, batch_rows: float = BATCH_ROWS) -> Iterator[R
         else:
             encoding = _encoding(path)
             with io.TextIOWrapper(_open(path), encoding, newline="") as text:
-                if start.decode(encoding, "ignore").lstrip("[ \t\r\n").startswith("{"):
+                if _JSON_LINE.search(start.decode(encoding, "ignore")):
                     yield _read_json(path.name, text)
                 else:
                     yield from read_delimited(path.name, text, batch_rows)
@@ -68,14 +70,21 @@ def _open(path: Path) -> IO[bytes]:
 def _encoding(path: Path) -> str:
     """Judged on the first stretch that is not plain ASCII, which may be far down the file."""
     with _open(path) as file:
-        blocks = iter(partial(file.read, 2**18), b"")
-        sample = next((block for block in blocks if not block.isascii()), b"")
+        blocks = iter(partial(file.read, 2048), b"")
+        sample = bytearray(next((block for block in blocks if not block.isascii()), b""))
         if not sample:
             return "utf_8"
-        sample += file.readline(2**18)
+        while not sample[-4:].isascii() and (more := file.read(4)):  # end between characters
+            sample += more
     from charset_normalizer import from_bytes
 
-    match = from_bytes(sample, cp_isolation=ENCODINGS).best()
+    # A table is not prose: drop no match for looking odd, and trust no guess at its language.
+    matches = from_bytes(sample, cp_isolation=ENCODINGS, threshold=inf)
+    match = min(
+        matches,
+        key=lambda m: (m.encoding != "utf_8", m.chaos, ENCODINGS.index(m.encoding)),
+        default=None,
+    )
     if match is None:
         raise InputError(f"{path.name} is not text in a known encoding; give a {FORMATS} file")
     return "utf_8_sig" if match.encoding == "utf_8" else match.encoding
@@ -104,7 +113,8 @@ def _read_json(source: str, text: TextIO) -> RawTable:
     records: dict[int, dict[str, Any]] = {}
     faults = {}
     if first.lstrip().startswith("["):
-        records = dict(enumerate(msgspec.json.decode(first + text.read(), type=list[dict]), 1))
+        objects = msgspec.json.decode(first + text.read(), type=list[dict[str, Any]])
+        records = dict(enumerate(objects, 1))
     else:
         for number, line in enumerate(chain([first], text), 1):
             try:

@@ -40,7 +40,7 @@ def _as_bytes(array: Array) -> Array:
 def load_arrays(path: str | Path) -> dict[str, Array]:
     arrays = {}
     try:
-        with open(path, "rb") as file:
+        with Path(path).open("rb") as file:
             for name, dtype, shape, size in msgspec.json.decode(file.readline(), type=list[_Entry]):
                 content = np.fromfile(file, np.uint8, size + -size % 8)[:size]
                 if np.dtype(dtype) == object:
@@ -60,8 +60,8 @@ def save_table(path: str | Path, table: Table) -> None:
     row_type = code_type(int(table.row_numbers.max(initial=0)) + 1)
     arrays = {"row_numbers": table.row_numbers.astype(row_type), "prices": table.prices}
     for name, column in table.columns.items():
-        column = compact(column)
-        arrays |= {f"values/{name}": column.values, f"codes/{name}": column.codes}
+        own = compact(column)
+        arrays |= {f"values/{name}": own.values, f"codes/{name}": own.codes}
     save_arrays(path, arrays)
 
 

@@ -31,7 +31,12 @@ def suspect_prices(prices: Array) -> list[Suspect]:
     if not len(ordinary):
         return []
     low, high = np.quantile(ordinary, [0.05, 0.95])
-    fillers = [p for p in fillers if p in _COUNTING or not low / UNUSUAL <= p <= high * UNUSUAL]
+    fillers = [
+        price
+        for price in fillers
+        if not low / UNUSUAL <= price <= high * UNUSUAL
+        or (price in _COUNTING and (prices == price).sum() > 1 + len(prices) / 2000)
+    ]
     is_filler = np.isin(prices, fillers)
     floor, ceiling = float(f"{low / GROSS:.2g}"), float(f"{high * GROSS:.2g}")
     spelt = [f"{price:.0f}" for price in fillers]

@@ -134,4 +134,5 @@ def scramble(bits: Array) -> Array:
     """SplitMix64's finaliser: a one-to-one map that leaves no pattern."""
     bits = (bits ^ (bits >> 30)) * np.uint64(0xBF58476D1CE4E5B9)
     bits = (bits ^ (bits >> 27)) * np.uint64(0x94D049BB133111EB)
-    return bits ^ (bits >> 31)
+    mixed: Array = bits ^ (bits >> 31)
+    return mixed

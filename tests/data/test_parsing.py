@@ -1,0 +1,112 @@
+from dataclasses import replace
+
+import numpy as np
+import pandas as pd
+import pytest
+
+from carprice.base.errors import InputError
+from carprice.data.frames import from_frame
+from carprice.data.parse import RecordParser, parse_table
+from carprice.data.schema import Field, Schema
+
+SCHEMA = Schema(
+    [
+        Field("doors", "Doors", "category"),
+        Field("engine_hp", "Engine HP", "number"),
+        Field("mileage", "Mileage", "number", unit="km", thousands=True),
+        Field("listed", "Listed", "date"),
+    ],
+    Field("price", "Price", "number"),
+    ["id"],
+)
+
+
+def parsed(**columns):
+    return parse_table(from_frame(pd.DataFrame(columns)), SCHEMA)
+
+
+@pytest.mark.parametrize("dtype", ["float64", "Int64", "object", "category", "str"])
+def test_any_dtype_gives_the_same_values(dtype):
+    series = pd.Series([4, None, 2]).astype(dtype)
+    result = parsed(doors=series, engine_hp=series, price=series)
+    assert result.table.columns["doors"].cells().tolist() == ["4", "", "2"]
+    np.testing.assert_equal(result.table.columns["engine_hp"].cells(), [4, np.nan, 2])
+    np.testing.assert_equal(result.table.prices, [4, np.nan, 2])
+    assert np.isnan(result.table.columns["mileage"].cells()).all()
+    assert not result.problems
+
+
+def test_bad_cells_become_gaps_with_a_reason():
+    result = parsed(engine_hp=["lots", 90, np.inf], mileage=["5 km", "5 mi", None])
+    assert result.problems == {
+        0: ["engine_hp is 'lots'; give a number or leave it blank"],
+        1: ["mileage is '5 mi'; give a number in km or leave it blank"],
+        2: ["engine_hp is 'inf'; give a number or leave it blank"],
+    }
+    np.testing.assert_equal(result.table.columns["mileage"].cells(), [5, np.nan, np.nan])
+
+
+@pytest.mark.parametrize(
+    ("columns", "name", "expected"),
+    [
+        ({"engine_hp": ["1.250", "90,5"]}, "engine_hp", 1250),
+        ({"engine_hp": ["1.250", "90"]}, "engine_hp", 1.25),
+        ({"engine_hp": ["1.250"], "price": ["9,50"]}, "engine_hp", 1250),
+        ({"mileage": ["12.500"]}, "mileage", 12500),
+        ({"mileage": ["12,500"]}, "mileage", 12500),
+        ({"listed": ["07/02/2020", "07/31/2020"]}, "listed", 2020.5),
+        ({"listed": ["07/02/2020"]}, "listed", np.nan),
+    ],
+)
+def test_a_file_may_be_spelt_otherwise_than_in_training(columns, name, expected):
+    np.testing.assert_equal(parsed(**columns).table.columns[name].cells()[0], expected)
+
+
+def test_batches_of_one_file_share_their_spelling():
+    first = from_frame(pd.DataFrame({"engine_hp": ["90,5"]}))
+    second = replace(first, columns=from_frame(pd.DataFrame({"x": ["1.250"]})).columns)
+    values = [parse_table(raw, SCHEMA).table.columns["engine_hp"] for raw in (first, second)]
+    assert [column.cells()[0] for column in values] == [90.5, 1250]
+
+
+def test_extra_columns_pass_unless_they_look_misspelt():
+    assert len(parsed(doors=[4], door=[4], colour=["red"]).table) == 1
+    assert len(parsed(doors=[]).table) == 0
+    with pytest.raises(InputError, match="did you mean 'engine_hp'"):
+        parsed(doors=[4], enginehp=[90])
+    with pytest.raises(InputError, match="none of the model's fields"):
+        parsed(colour=["red"])
+
+
+def test_a_record_reads_like_a_row():
+    parser = RecordParser(SCHEMA)
+    for record in [
+        {" DOORS ": 4.0, "Engine HP": "74_bhp", "mileage": "51,000 km", "listed": "2 Jul 2020"},
+        {"doors": 1, "engine_hp": np.float32(1.5), "listed": pd.Timestamp("2020-07-02"), "id": 1},
+        {"doors": True, "engine_hp": None, "mileage": np.nan, "listed": pd.NaT, "price": "Ask"},
+        {"doors": pd.NA, "engine_hp": pd.NA},
+    ] * 2:
+        table = parse_table(from_frame(pd.DataFrame([record])), SCHEMA).table
+        np.testing.assert_equal(
+            parser.parse(record), [c.cells()[0] for c in table.columns.values()]
+        )
+
+
+@pytest.mark.parametrize(
+    ("record", "cause"),
+    [
+        ({"dors": 4}, "did you mean 'doors'"),
+        ({"engine_hp": "lots"}, "engine_hp is 'lots'"),
+        ({"engine_hp": "90 kW"}, "with no unit"),
+        ({"engine_hp": True}, "give a number"),
+        ({"engine_hp": float("inf")}, "infinite"),
+        ({"doors": 10**5000}, "too large"),
+        ({"doors": [4]}, "is a list"),
+        ({"doors": "x" * 100_001}, "shorten it"),
+        ({"doors": 4, "Doors": None}, "given twice"),
+    ],
+    ids=range(9),
+)
+def test_bad_records(record, cause):
+    with pytest.raises(InputError, match=cause):
+        RecordParser(SCHEMA).parse(record)

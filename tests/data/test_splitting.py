@@ -1,0 +1,92 @@
+import numpy as np
+import pytest
+
+from carprice.base.errors import InputError
+from carprice.base.params import SplitParams
+from carprice.data.split import hold_out, split_rows
+from carprice.data.store import load_arrays, load_table, save_arrays, save_table
+from carprice.data.table import Column, Table, concat, encode, row_keys
+
+
+def table_of(makes, years):
+    rows = np.arange(len(makes))
+    columns = {"make": encode(list(makes)), "year": Column(np.array(years, float), rows)}
+    return Table(columns, rows + 2, rows + 100.0)
+
+
+@pytest.fixture
+def table():
+    random = np.random.default_rng(0)
+    return table_of([f"m{n}" for n in random.integers(0, 40, 1000)], random.integers(0, 20, 1000))
+
+
+def test_shuffle_is_the_courses():
+    train, val, test = split_rows(table_of("a" * 11914, [0] * 11914), SplitParams("shuffle"))
+    assert (train[:3].tolist(), len(val), len(test)) == ([2735, 6720, 5878], 2382, 2382)
+
+
+@pytest.mark.parametrize(
+    ("method", "by"), [("distinct", []), ("group", ["make"]), ("time", ["year"])]
+)
+def test_equal_rows_stay_on_one_side(table, method, by):
+    parts = split_rows(table, SplitParams(method, by))
+    keys = row_keys(table, by or None)
+    assert sorted(np.concatenate(parts)) == list(range(1000))
+    assert sum(len(set(keys[part])) for part in parts) == len(set(keys))
+    assert [len(part) for part in parts] == pytest.approx([600, 200, 200], abs=50)
+
+
+def test_the_newest_rows_are_test_and_undated_ones_train():
+    parts = split_rows(table_of("abcde", [3, 1, np.nan, 2, 1]), SplitParams("time", ["Year"]))
+    assert [part.tolist() for part in parts] == [[1, 2, 4], [3], [0]]
+
+
+def test_hold_out(table):
+    assert sorted(map(len, hold_out(table_of("aab", [1, 1, 1]), 0.2, 0))) == [1, 2]
+    assert hold_out(table, 0.2, 0)[1].tolist() != hold_out(table, 0.2, 1)[1].tolist()
+
+
+@pytest.mark.parametrize(
+    ("params", "cause"),
+    [
+        (SplitParams(val_share=0.5, test_share=0.5), "no training rows"),
+        (SplitParams(test_share=0.01), "test_share is less than one"),
+        (SplitParams("group"), "split.by"),
+        (SplitParams("group", ["mak"]), "did you mean 'make'"),
+        (SplitParams("group", ["make"]), "found 2"),
+        (SplitParams("time", ["make"]), "date or number"),
+    ],
+)
+def test_refusals(params, cause):
+    with pytest.raises(InputError, match=cause):
+        split_rows(table_of("ab" * 10, range(20)), params)
+
+
+def test_keys_depend_on_values_only():
+    one, other = table_of("abc", [0.0, np.nan, 1]), table_of("cba", [1, -np.nan, -0.0])
+    assert row_keys(one).tolist() == row_keys(other)[::-1].tolist()
+    assert row_keys(concat([one, other])).tolist() == [*row_keys(one), *row_keys(other)]
+
+
+def test_a_saved_part_depends_on_its_own_rows_only(tmp_path):
+    save_table(tmp_path / "one", table_of("zba", [9, 2, np.nan]).take(slice(1, 3)))
+    save_table(tmp_path / "other", table_of("aba", [1, 2, np.nan]).take(slice(1, 3)))
+    assert (tmp_path / "one").read_bytes() == (tmp_path / "other").read_bytes()
+    loaded = load_table(tmp_path / "one")
+    assert loaded.columns["make"].cells().tolist() == ["b", "a"]
+    assert (loaded.row_numbers.tolist(), loaded.prices.tolist()) == ([3, 4], [101, 102])
+
+
+def test_arrays_round_trip_and_damage_is_named(tmp_path):
+    arrays = {
+        "scalar": np.array(2.5),
+        "empty": np.zeros((0, 3)),
+        "text": np.array(["é\n", ""], object),
+        "strided": np.arange(12, dtype=np.int16).reshape(3, 4).T,
+    }
+    path = tmp_path / "arrays"
+    save_arrays(path, arrays)
+    np.testing.assert_equal(load_arrays(path), arrays)
+    path.write_bytes(path.read_bytes()[:-10])
+    with pytest.raises(InputError, match="damaged"):
+        load_arrays(path)
