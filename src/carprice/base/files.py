@@ -1,6 +1,5 @@
 """Writes that a crash cannot leave half done."""
 
-import os
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -16,7 +15,7 @@ def replacing(path: str | Path) -> Iterator[Path]:
     scratch = path.with_name(f".{path.name}.partial")
     try:
         yield scratch
-        os.replace(scratch, path)
+        scratch.replace(path)
     finally:
         scratch.unlink(missing_ok=True)
 
@@ -26,6 +25,6 @@ def write_bytes(path: str | Path, content: bytes) -> None:
         scratch.write_bytes(content)
 
 
-def write_json(path: str | Path, content: object) -> None:
-    """Indented, so that git shows a readable diff."""
-    write_bytes(path, msgspec.json.format(msgspec.json.encode(content)) + b"\n")
+def write_json(path: str | Path, content: object, indent: int = 2) -> None:
+    """Indented, so that git shows a readable diff. An indent of -1 gives one line."""
+    write_bytes(path, msgspec.json.format(msgspec.json.encode(content), indent=indent) + b"\n")

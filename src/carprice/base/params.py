@@ -1,7 +1,7 @@
 """Every key of params.yaml, with its type. The defaults here are the `default` recipe."""
 
 import re
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any, Literal, TypeVar, get_args, get_origin
 
 import msgspec
 from msgspec import Meta
@@ -20,6 +20,9 @@ Penalty = Annotated[float, Meta(ge=0, le=1e100)]
 
 class Section(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     """A typo in a key is an error, never a silent default."""
+
+
+S = TypeVar("S", bound=Section)
 
 
 class Filter(Section, frozen=True):
@@ -68,7 +71,7 @@ class FeatureParams(Section, frozen=True):
     categories: Auto | list[str] = "auto"
     words: Auto | list[str] = "auto"
     top_k: Annotated[int, Meta(ge=0)] = 100_000
-    knots: Annotated[int, Meta(ge=0, le=100)] = 16
+    knots: Annotated[int, Meta(ge=0, le=100)] = 32
     crosses: Auto | list[tuple[str, str]] = "auto"
     fill: FillRule = "median"
     fills: dict[str, Fill] = {}
@@ -115,6 +118,48 @@ def parse_params(text: str | bytes, source: str) -> Params:
 
     try:
         loaded = yaml.load(text, getattr(yaml, "CBaseLoader", yaml.BaseLoader))
-        return msgspec.convert(loaded, Params, strict=False)
-    except (yaml.YAMLError, msgspec.ValidationError) as error:
+    except yaml.YAMLError as error:
+        mark = getattr(error, "problem_mark", None)
+        place = f", line {mark.line + 1}" if mark else ""
+        raise InputError(f"{source}{place}: not valid YAML; check indents and brackets") from None
+    try:
+        return convert(loaded, Params)
+    except InputError as error:
         raise InputError(f"{source}: {error}") from None
+
+
+def convert(given: object, section: type[S], prefix: str = "") -> S:
+    """Check plain values against a section. Errors name the key as users type it."""
+    try:
+        return msgspec.convert(given, section, strict=False)
+    except msgspec.ValidationError:
+        raise InputError(_fault(given, section, prefix)) from None
+
+
+def _fault(given: object, kind: Any, key: str) -> str:
+    """Walk down to the first value that does not fit its type."""
+    inner = {}
+    if isinstance(given, dict) and isinstance(kind, type) and issubclass(kind, Section):
+        inner = {field.name: field.type for field in msgspec.structs.fields(kind)}
+        for name in given.keys() - inner.keys():
+            return f"{f'{key}.{name}'.lstrip('.')} is not a key; {suggest(str(name), inner)}"
+    elif isinstance(given, dict) and get_origin(kind) is dict:
+        inner = dict.fromkeys(given, get_args(kind)[1])
+    for name, value in given.items() if inner and isinstance(given, dict) else ():
+        if _complaint(value, inner[name]):
+            return _fault(value, inner[name], f"{key}.{name}".lstrip("."))
+    remedy = _complaint(given, kind)
+    if get_origin(kind) is Literal:
+        remedy = f"choose from {', '.join(get_args(kind))}"
+    shown = "incomplete" if inner else repr(given)[:60]
+    return f"{key or 'the file'} is {shown}; {remedy}"
+
+
+def _complaint(given: object, kind: Any) -> str:
+    try:
+        msgspec.convert(given, kind, strict=False)
+    except msgspec.ValidationError as error:
+        words = re.sub(r", got `\w+`| - at `.*`", "", str(error)).replace("`", "")
+        words = words.replace("Invalid enum value", "expected auto or a list, not")
+        return words[0].lower() + words[1:]
+    return ""

@@ -3,23 +3,25 @@
 from typing import Any
 
 import numpy as np
+import pandas as pd
 
 from carprice.data.raw import RawTable, encode_cells
-from carprice.data.table import Array, Column
+from carprice.data.table import Column
 
 
 def from_frame(frame: Any) -> RawTable:
     """Every row is kept, and rows are numbered from 1 whatever the index."""
     rows = np.arange(len(frame))
-    columns = [_column(series, rows) for _, series in frame.items()]
+    columns = [_column(series) for _, series in frame.items()]
     return RawTable("the frame", [str(label) for label in frame.columns], columns, rows + 1)
 
 
-def _column(series: Any, rows: Array) -> Column:
+def _column(series: Any) -> Column:
     if series.dtype.kind in "iuf":
-        if isinstance(series.dtype, np.dtype):
-            return Column(series.to_numpy(), rows)
-        return Column(series.to_numpy(float, na_value=np.nan), rows)
+        if not isinstance(series.dtype, np.dtype):
+            series = pd.Series(series.to_numpy(float, na_value=np.nan))
+        codes, numbers = pd.factorize(series.to_numpy(), use_na_sentinel=False)
+        return Column(numbers, codes)
     try:
         codes, distinct = series.array.factorize()
     except (TypeError, NotImplementedError):  # cells that are lists

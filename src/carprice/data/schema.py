@@ -32,3 +32,7 @@ class Schema(msgspec.Struct, frozen=True):
     fields: list[Field]
     target: Field
     ignored: list[str] = []
+
+    @property
+    def kinds(self) -> dict[str, Kind]:
+        return {field.name: field.kind for field in self.fields}

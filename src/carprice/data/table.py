@@ -136,3 +136,14 @@ def scramble(bits: Array) -> Array:
     bits = (bits ^ (bits >> 27)) * np.uint64(0x94D049BB133111EB)
     mixed: Array = bits ^ (bits >> 31)
     return mixed
+
+
+def sample_rows(height: int, limit: int) -> Array:
+    """At most `limit` positions, the same in every run."""
+    if height <= limit:
+        return np.arange(height)
+    return np.sort(np.random.default_rng(0).choice(height, limit, replace=False))
+
+
+def sample(table: Table, limit: int) -> Table:
+    return table.take(sample_rows(len(table), limit))

@@ -1,0 +1,68 @@
+"""Learn a number's shape: its knots, its standard scale, and the bands that crosses may use."""
+
+import numpy as np
+
+from carprice.data.table import Array
+from carprice.features.spec import Curve
+
+RUN_ON = 0.15
+FINE_BANDS = 400
+TAIL_SHARE = 0.001
+SOFT_LIMIT = 2.5
+
+
+def learn_curve(name: str, values: Array, logs: Array, max_knots: int) -> Curve:
+    if not len(values) or values.min() == values.max():
+        return Curve([0.0, 1.0], [0.0, 0.0], {})
+    order = np.argsort(values, kind="stable")
+    values, logs = values[order], logs[order]
+    distinct = np.unique(values)
+    knots = distinct
+    if len(distinct) > max_knots:
+        # Half the knots follow the rows and half the distinct values, which reach into the tails.
+        shares = np.linspace(TAIL_SHARE, 1 - TAIL_SHARE, max(2, max_knots // 2))
+        knots = np.union1d(_at(values, shares), _at(distinct, shares[1:-1]))
+        knots = knots if len(knots) > 1 else distinct[[0, -1]]
+    line = _straightest_scale(knots, values, logs)
+    low, high = knots[0], knots[-1]
+    run_on = RUN_ON * (high - low)
+    rise = RUN_ON * (line[-1] - line[0])
+    line = np.concatenate([[line[0] - rise], line, [line[-1] + rise]])
+    line = SOFT_LIMIT * np.tanh(line / SOFT_LIMIT)  # so that one far value cannot rule a slope
+    points = np.concatenate([[low - run_on], knots, [high + run_on]])
+
+    step = _best_step(values, logs)
+    cuts = {f"{name}:step": [step]}
+    if len(distinct) > 8:
+        cuts[f"{name}:band"] = np.unique(_at(values, np.arange(1, 6) / 6)).tolist()
+    if 2 < len(distinct) <= FINE_BANDS:
+        cuts[f"{name}:value"] = (distinct[:-1] / 2 + distinct[1:] / 2).tolist()
+    return Curve(points.tolist(), line.tolist(), cuts)
+
+
+def _at(ordered: Array, shares: Array) -> Array:
+    return ordered.take(np.round(shares * (len(ordered) - 1)).astype(np.intp))
+
+
+def _straightest_scale(knots: Array, values: Array, logs: Array) -> Array:
+    """The knots on a standardised linear, root or log scale: whichever best follows the price."""
+    unit = (knots - knots[0]) / (knots[-1] - knots[0])
+    scales = [unit, np.sqrt(unit + 0.01)]
+    if knots[0] > 0:
+        scales.append(np.log(knots))
+    best, best_fit = unit, -1.0
+    for scale in scales:
+        scaled = np.interp(values, knots, scale)
+        if spread := scaled.std():
+            fit = abs((scaled - scaled.mean()) @ logs) / spread
+            if fit > best_fit * (1 + 1e-6) + 1e-6:
+                best, best_fit = (scale - scaled.mean()) / spread, fit
+    return best
+
+
+def _best_step(values: Array, logs: Array) -> float:
+    """The split point that best separates cheap from dear, such as a change of market."""
+    below = np.flatnonzero(np.diff(values)) + 1
+    gain = np.cumsum(logs - logs.mean())[below - 1] ** 2 / (below * (len(values) - below))
+    best = below[gain.argmax()]
+    return float(values[best - 1] / 2 + values[best] / 2)

@@ -1,0 +1,141 @@
+"""Learn a spec's features from training rows: vocabularies, fills and curves."""
+
+from collections import Counter
+from collections.abc import Callable, Iterable, Iterator, Mapping
+
+import numpy as np
+from msgspec.structs import replace
+
+from carprice.base.errors import InputError, suggest
+from carprice.base.params import FeatureParams, Fill, FillRule, Kind
+from carprice.data.table import Array, Column, Table, value_counts
+from carprice.features import text
+from carprice.features.curves import learn_curve
+from carprice.features.spec import Feature, Levels, Number, Spec, Words
+
+NUMERIC, TEXTUAL = ("number", "date"), ("category", "tags", "text")
+MAX_LEADING_WORDS = 3
+MAX_QUANTITIES = 8
+MAX_VOCABULARY = 3000
+MIN_QUANTITY_SHARE = 0.05
+
+
+def learn_spec(table: Table, kinds: Mapping[str, Kind], params: FeatureParams) -> Spec:
+    """Every feature that `params` asks for, in its order. Crosses come later."""
+    empty = Spec(params.target_transform, [])
+    logs = empty.to_log(table.prices)
+    for name, derived in params.derived.items():
+        _choose([derived.column], kinds, NUMERIC, f"derived.{name}.column")
+        if name in kinds:
+            raise InputError(f"features.derived.{name}: a column has that name; choose another")
+    sources = {derived.column for derived in params.derived.values()}
+    numeric: dict[str, Kind] = {**kinds, **dict.fromkeys(params.derived, "number")}
+    _choose(list(params.fills), numeric, NUMERIC, "fills")
+    _choose([f.by for f in params.fills.values() if f.by], kinds, TEXTUAL, "fills.by")
+
+    features: list[Feature] = []
+    for name in _choose(params.numbers, numeric, NUMERIC, "numbers"):
+        if rule := params.derived.get(name):
+            number = Number(name, rule.column, 0.0, reference=rule.reference)
+            features.append(_learn_number(number, table, logs, params))
+        elif name not in sources or params.numbers != "auto":
+            features.append(_learn_number(Number(name, name, 0.0), table, logs, params))
+    categories = _choose(params.categories, kinds, TEXTUAL, "categories")
+    features += [_add_levels(Levels(name, name, []), table, params) for name in categories]
+    for name in _choose(params.words, kinds, ("tags", "text"), "words"):
+        features.extend(_learn_text(name, kinds[name] == "tags", table, logs, params))
+    return replace(empty, features=[f for f in features if all(b.size for b in f.blocks())])
+
+
+def extend_levels(spec: Spec, table: Table, params: FeatureParams) -> Spec:
+    """Append the table's new levels, up to top-K. Existing codes stay, so trees still read them."""
+    features = [
+        _add_levels(f, table, params) if isinstance(f, Levels) else f for f in spec.features
+    ]
+    return Spec(spec.transform, features)
+
+
+def _add_levels(feature: Levels, table: Table, params: FeatureParams) -> Levels:
+    column = table.columns[feature.column]
+    counts = _count(column, lambda value: [text.leading_words(value, feature.leading)])
+    for known in feature.levels if params.missing_indicators else ["", *feature.levels]:
+        del counts[known]
+    room = params.top_k - len(feature.levels)
+    return replace(feature, levels=feature.levels + _top(counts, room))
+
+
+def _choose(
+    names: str | list[str], kinds: Mapping[str, Kind], allowed: tuple[str, ...], key: str
+) -> list[str]:
+    fitting = [name for name, kind in kinds.items() if kind in allowed]
+    if isinstance(names, str):
+        return fitting
+    for name in names:
+        if name not in fitting:
+            remedy = suggest(name, fitting)
+            if name in kinds:
+                remedy = f"data.columns calls it {kinds[name]}; change that or take it out"
+            raise InputError(f"features.{key}: '{name}' is no {' or '.join(allowed)}; {remedy}")
+    return list(dict.fromkeys(names))
+
+
+def _count(column: Column, parts: Callable[[str], Iterable[str]]) -> Counter[str]:
+    """In how many rows each part of a cell occurs."""
+    counts: Counter[str] = Counter()
+    for value, count in zip(column.values.tolist(), value_counts(column).tolist(), strict=True):
+        for part in parts(value) if count else ():
+            counts[part] += count
+    return counts
+
+
+def _top(counts: Counter[str], limit: int, at_least: int = 1) -> list[str]:
+    """The commonest first. Ties go by name, so that row order does not matter."""
+    common = [name for name, count in counts.items() if count >= at_least]
+    return sorted(common, key=lambda name: (-counts[name], name))[:limit]
+
+
+def _learn_text(
+    name: str, are_tags: bool, table: Table, logs: Array, params: FeatureParams
+) -> Iterator[Feature]:
+    column = table.columns[name]
+    counts = _count(column, text.tags if are_tags else text.words)
+    vocabulary = _top(counts, min(params.top_k, MAX_VOCABULARY), at_least=2)
+    yield Words(f"{name}:{'tags' if are_tags else 'words'}", name, vocabulary, are_tags)
+    if are_tags:
+        return
+    whole = np.count_nonzero(value_counts(column))
+    for leading in range(1, MAX_LEADING_WORDS + 1):
+        starts = _add_levels(Levels(f"{name}:first{leading}", name, [], leading), table, params)
+        if 1 < len(starts.levels) < 0.8 * whole:
+            yield starts
+    units = _count(column, text.quantities)
+    for unit in _top(units, MAX_QUANTITIES, max(10, int(MIN_QUANTITY_SHARE * len(table)))):
+        yield _learn_number(Number(f"{name}:{unit}", name, 0.0, unit=unit), table, logs, params)
+
+
+def _learn_number(number: Number, table: Table, logs: Array, params: FeatureParams) -> Number:
+    column = table.columns[number.column]
+    values = number.read(column.values)[column.codes]
+    known = ~np.isnan(values)
+    values, fill = values[known], params.fills.get(number.name, Fill(params.fill))
+    number = replace(
+        number,
+        fill=_typical(values, fill.rule),
+        flag_gaps=params.missing_indicators and not known.all(),
+        curve=learn_curve(number.name, values, logs[known], params.knots) if params.knots else None,
+    )
+    if fill.by is None:
+        return number
+    names, groups = np.unique(table.columns[fill.by].values, return_inverse=True)
+    groups = groups[table.columns[fill.by].codes[known]]
+    order = np.argsort(groups, kind="stable")
+    present, starts = np.unique(groups[order], return_index=True)
+    members = zip(names[present], np.split(values[order], starts[1:]), strict=False)
+    group_fills = {group: _typical(found, fill.rule) for group, found in members if group}
+    return replace(number, fill_by=fill.by, group_fills=group_fills)
+
+
+def _typical(values: Array, rule: FillRule) -> float:
+    if rule == "zero" or not len(values):
+        return 0.0
+    return float(np.mean(values) if rule == "mean" else np.median(values))

@@ -1,0 +1,34 @@
+"""The parts of a cleaned text cell that can carry a price: tags, words and quantities."""
+
+import re
+from functools import lru_cache
+
+from carprice.data.cells import split_tags
+
+MAX_WORDS = 40
+
+_WORD = re.compile(r"\d+[.,]\d+[^\W_]*|[^\W_]+")
+_QUANTITY = re.compile(r"(?<![^\W_])(?<![.,])(\d+(?:,\d{3})*(?:\.\d+)?)[_-]?([^\W\d_]+|[\"%@])")
+
+
+def tags(text: str) -> list[str]:
+    return list(dict.fromkeys(split_tags(text)))[:MAX_WORDS]
+
+
+def words(text: str) -> list[str]:
+    return list(dict.fromkeys(_WORD.findall(text)))[:MAX_WORDS]
+
+
+def leading_words(text: str, count: int) -> str:
+    """`maruti_swift_dzire` starts with its make, then its model. A count of 0 is the whole text."""
+    return "_".join(text.split("_", count)[:count]) if count else text
+
+
+@lru_cache(maxsize=4096)
+def quantities(text: str) -> dict[str, float]:
+    """`8gb/512gb_ssd` gives {'gb': 8, 'gb2': 512}: a repeated unit is numbered."""
+    found: dict[str, float] = {}
+    for digits, unit in _QUANTITY.findall(text)[:MAX_WORDS]:
+        if len(digits) < 20:
+            found.setdefault(f"{unit}2" if unit in found else unit, float(digits.replace(",", "")))
+    return found
