@@ -1,0 +1,85 @@
+"""Score the saved model on test rows, as users will call it."""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from carprice.base.params import EvaluateParams, SplitParams
+from carprice.data.cells import clean_name
+from carprice.data.table import Array, Table, row_keys, sample_rows
+from carprice.evaluation.scores import price_scores, rmse, rmse_interval
+from carprice.evaluation.segments import segments
+from carprice.model import PriceModel
+from carprice.model.notes import show
+
+PLOTTED_ROWS = 2000
+WORST_MISSES = 10
+
+
+class Evaluation(NamedTuple):
+    """`metrics` holds no row of the user's table, so it may go into git. The other two do."""
+
+    metrics: dict[str, Any]
+    points: list[dict[str, float]]
+    worst: list[dict[str, Any]]
+
+
+def evaluate(
+    model: PriceModel, fitted: list[Table], test: Table, split: SplitParams, params: EvaluateParams
+) -> Evaluation:
+    """`fitted` are the tables that the model learned from."""
+    spec, ranges = model.saved.spec, model.saved.ranges
+    predicted, low, high = model.price_table(test)
+    actual, logs = spec.to_log(test.prices), spec.to_log(predicted)
+    errors, covered = logs - actual, (low <= test.prices) & (test.prices <= high)
+
+    def coverage(rows: Array | slice) -> dict[str, float]:
+        return {"coverage": round(float(covered[rows].mean()), 4)} if ranges else {}
+
+    keys, known = row_keys(test), np.sort(np.concatenate([row_keys(t) for t in fitted]))
+    order = np.argsort(keys)  # sorted look-ups are several times faster
+    is_seen = np.empty(len(test), bool)
+    is_seen[order] = known[known[:-1].searchsorted(keys[order])] == keys[order]
+    groups = row_keys(test, map(clean_name, split.by)) if split.method == "group" else keys
+    mean = sum(spec.to_log(t.prices).sum() for t in fitted) / len(known)
+    details = {
+        "rows": len(test),
+        "rmse_log_interval": rmse_interval(errors, groups),
+        "r2": round(1 - float(np.mean(errors**2) / (actual.var() or 1)), 6),
+        "baseline_rmse_log": rmse(actual - mean),
+        "seen_in_training": round(float(is_seen.mean()), 4),
+        "range_level": ranges.level if ranges else None,
+        "model_sha256": model.sha256,
+    }
+    by_segment = [
+        {"by": by, "segment": label, "rows": int(rows.sum()), "rmse_log": rmse(errors[rows])}
+        | coverage(rows)
+        for by, label, rows in segments(model, test, predicted, is_seen, params.segments)
+        if rows.any()
+    ]
+    # `dvc metrics show` gives each scalar a column and skips lists, so the details sit in one.
+    metrics = price_scores(spec, test.prices, logs) | coverage(slice(None))
+    points = [
+        {
+            "actual": float(test.prices[row]),
+            "predicted": float(f"{predicted[row]:.6g}"),
+            "log_actual": round(float(actual[row]), 4),
+            "log_predicted": round(float(logs[row]), 4),
+            "residual": round(float(-errors[row]), 4),
+        }
+        for row in sample_rows(len(test), PLOTTED_ROWS)
+    ]
+    worst = [
+        {
+            "row": int(test.row_numbers[row]),
+            "actual": float(test.prices[row]),
+            "predicted": float(f"{predicted[row]:.6g}"),
+            "values": {
+                field.name: show(column.values[column.codes[row]], field)
+                for field in model.fields
+                for column in [test.columns[field.name]]
+            },
+        }
+        for row in np.argsort(-np.abs(errors))[:WORST_MISSES]
+    ]
+    return Evaluation(metrics | {"details": [details], "segments": by_segment}, points, worst)

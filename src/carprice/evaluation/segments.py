@@ -1,0 +1,57 @@
+"""Groups of test rows whose error is worth seeing apart."""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from carprice.base.errors import InputError, suggest
+from carprice.data.cells import clean_name
+from carprice.data.schema import Field
+from carprice.data.table import Array, Column, Table, value_counts
+from carprice.model import PriceModel
+from carprice.model.notes import show
+
+AUTOMATIC_COLUMNS = 3
+SHOWN_LEVELS = 6
+
+
+def segments(
+    model: PriceModel, test: Table, predicted: Array, is_seen: Array, names: str | list[str]
+) -> Iterator[tuple[str, str, Array]]:
+    """What each segment goes by, its label, and a mask of its rows."""
+    fields = {field.name: field for field in model.schema.fields}
+    if isinstance(names, str):  # the columns that move the price most
+        ranked = sorted(model.saved.facts, key=lambda name: -model.saved.facts[name].importance)
+        names = [name for name in ranked if fields[name].kind != "text"][:AUTOMATIC_COLUMNS]
+    yield "inputs", "also in training", is_seen
+    yield "inputs", "new", ~is_seen
+    rounded = Field("predicted price", "", "number")
+    for label, rows in _bands(predicted, rounded, digits=3):
+        yield rounded.name, label, rows
+    for name in map(clean_name, names):
+        if name not in fields:
+            raise InputError(
+                f"evaluate.segments: '{name}' is not an input; {suggest(name, fields)}"
+            )
+        column, field = test.columns[name], fields[name]
+        found = _bands(column.cells(), field, 8) if field.is_numeric else _levels(column, field)
+        for label, rows in found:
+            yield name, label, rows
+
+
+def _bands(values: Array, field: Field, digits: int) -> Iterator[tuple[str, Array]]:
+    gaps = np.isnan(values)
+    if not gaps.all():
+        edges = np.unique(np.quantile(values[~gaps], [0.1, 0.25, 0.5, 0.75, 1], method="lower"))
+        band = edges.searchsorted(values)
+        for rows in (band == number for number in range(len(edges))):
+            ends = (float(f"{end:.{digits}g}") for end in (values[rows].min(), values[rows].max()))
+            yield " to ".join(dict.fromkeys(show(end, field) for end in ends)), rows
+    yield "missing", gaps
+
+
+def _levels(column: Column, field: Field) -> Iterator[tuple[str, Array]]:
+    commonest = np.argsort(-value_counts(column), kind="stable")[:SHOWN_LEVELS]
+    for code in commonest.tolist():
+        yield show(column.values[code], field), column.codes == code
+    yield "all others", ~np.isin(column.codes, commonest)

@@ -1,0 +1,96 @@
+"""The training rows most like a car. They are users' records, so they stay out of model.json."""
+
+from pathlib import Path
+
+import msgspec
+import numpy as np
+
+from carprice.base.errors import InputError
+from carprice.data.store import load_table, save_table
+from carprice.data.table import Array, Column, Table, row_keys
+from carprice.features import text
+from carprice.model.notes import show
+from carprice.model.price_model import PriceModel, Record
+
+FILE_NAME = "comparables.table"
+COUNT = 5
+SHORTLIST = 2000
+
+
+class Comparable(msgspec.Struct, frozen=True):
+    """`differences` are the entries of `values` that differ from the car asked about."""
+
+    price: float
+    values: dict[str, str]
+    differences: dict[str, str]
+
+
+def save_comparables(path: str | Path, model: PriceModel, rows: Table) -> None:
+    """Only the model's inputs and the price, without repeats or row numbers."""
+    rows = Table(
+        {f.name: rows.columns[f.name] for f in model.fields}, rows.row_numbers, rows.prices
+    )
+    _, first = np.unique(row_keys(rows) + rows.prices.view(np.uint64), return_index=True)
+    rows = rows.take(first)
+    save_table(path, Table(rows.columns, np.zeros(len(rows), np.intp), rows.prices))
+
+
+class Comparables:
+    """Distance adds up the columns' differences, each weighted by how much it moves the price."""
+
+    def __init__(self, model: PriceModel, rows: Table) -> None:
+        self.model, self.rows = model, rows
+        self._spreads = {}
+        for field in model.fields:
+            if field.is_numeric:
+                cells = rows.columns[field.name].cells()
+                known = cells[~np.isnan(cells)]
+                spread = np.abs(known - np.median(known)).mean() if len(known) else 0.0
+                self._spreads[field.name] = 2 * float(spread) or 1.0
+
+    @classmethod
+    def beside(cls, model_path: str | Path, model: PriceModel) -> "Comparables | None":
+        """None when the model has travelled without its records."""
+        path = Path(model_path).with_name(FILE_NAME)
+        if not path.exists():
+            return None
+        rows = load_table(path)
+        if list(rows.columns) != [field.name for field in model.fields]:
+            raise InputError(f"{path} belongs to another model; run `dvc repro`, or remove it")
+        return cls(model, rows)
+
+    def nearest(self, car: Record) -> list[Comparable]:
+        record, fields = self.model.parse(car), self.model.fields
+        given = [f for f in fields if record[f.name] == record[f.name] and record[f.name] != ""]
+        weights = {f.name: self.model.saved.facts[f.name].importance + 0.005 for f in given}
+        distance = np.zeros(len(self.rows))
+        for name, weight in weights.items():
+            column = self.rows.columns[name]
+            distance += (weight * self._apart(name, column, record[name])).take(column.codes)
+        closest = np.flatnonzero(distance <= np.sort(distance)[:SHORTLIST][-1])
+        closest = closest[np.argsort(distance[closest], kind="stable")[:SHORTLIST]]
+        # Shared words count too, but splitting texts is slow, so only the shortlist gets credit.
+        for name in (field.name for field in given if field.kind in ("text", "tags")):
+            column, asked = self.rows.columns[name], str(record[name])
+            cells = column.values[column.codes[closest]].tolist()
+            overlap = {cell: _overlap(cell, asked) for cell in set(cells) - {asked}}
+            distance[closest] -= weights[name] * np.array([overlap.get(c, 0.0) for c in cells])
+        found = []
+        for row in closest[np.argsort(distance[closest], kind="stable")[:COUNT]].tolist():
+            cells = {n: c.values[c.codes[row]] for n, c in self.rows.columns.items()}
+            values = {field.name: show(cells[field.name], field) for field in fields}
+            differing = {f.name: values[f.name] for f in given if cells[f.name] != record[f.name]}
+            found.append(Comparable(float(self.rows.prices[row]), values, differing))
+        return found
+
+    def _apart(self, name: str, column: Column, value: float | str) -> Array:
+        if isinstance(value, str):
+            differs: Array = column.values != value
+            return differs
+        steps: Array = np.abs(column.values - value) / self._spreads[name]
+        return np.nan_to_num(np.minimum(steps, 2), nan=1.0)
+
+
+def _overlap(one: str, other: str) -> float:
+    first, second = set(text.words(one)), set(text.words(other))
+    return len(first & second) / (len(first | second) + 1)

@@ -1,0 +1,49 @@
+"""What a model hands back. Python, the command line and the service all use these names."""
+
+from typing import NamedTuple
+
+import msgspec
+import numpy as np
+
+from carprice.data.table import Array
+
+
+class Quote(msgspec.Struct, frozen=True):
+    """The range is None when there were too few rows to calibrate one."""
+
+    predicted_price: float
+    price_low: float | None
+    price_high: float | None
+    notes: list[str]
+
+
+class Adjustment(msgspec.Struct, frozen=True):
+    column: str
+    value: str
+    log_effect: float
+    percent: float
+
+
+class Explanation(Quote, frozen=True):
+    """`typical_log` plus every adjustment's `log_effect` is the log of the predicted price."""
+
+    range_level: float | None
+    typical_price: float
+    typical_log: float
+    adjustments: list[Adjustment]
+
+
+class Quotes(NamedTuple):
+    """One entry a row. NaN stands for no price or no range, and a row's notes are one text."""
+
+    predicted_price: Array
+    price_low: Array
+    price_high: Array
+    notes: Array
+
+    def verdicts(self, asking: Array) -> dict[str, Array]:
+        """Where each asking price lies against its range, and its gap from the predicted price."""
+        asking = np.where(asking > 0, asking, np.nan)
+        cases = [asking < self.price_low, asking > self.price_high, asking <= self.price_high]
+        verdict = np.array(["", "below", "above", "within"], object)[np.select(cases, [1, 2, 3], 0)]
+        return {"verdict": verdict, "gap_pct": 100 * (asking / self.predicted_price - 1)}

@@ -1,0 +1,1 @@
+"""Tune λ and the blend on validation rows, then assemble the final model."""
