@@ -1,0 +1,170 @@
+vars:
+  - library: src/carprice
+
+stages:
+  clean:
+    cmd: python -m stages.clean
+    deps:
+      - ${data.path}
+      - stages/clean.py
+      - stages/__init__.py
+      - stages/common.py
+      - ${library}/base
+      - ${library}/data
+    params: [data]
+    outs:
+      - data/interim/clean.table
+      - data/interim/schema.json
+      - reports/data_issues.json
+      - reports/price_histogram.json
+      - reports/log1p_price_histogram.json
+      # Not under `metrics`, where its counts would push the scores off the screen.
+      - metrics/data.json: {cache: false}
+
+  split:
+    cmd: python -m stages.split
+    deps:
+      - data/interim/clean.table
+      - stages/split.py
+      - stages/__init__.py
+      - stages/common.py
+      - ${library}/base
+      - ${library}/data
+    params: [split]
+    outs:
+      - data/interim/train.table
+      - data/interim/val.table
+      - data/interim/test.table
+
+  featurize:
+    cmd: python -m stages.featurize
+    deps:
+      - data/interim/train.table
+      - data/interim/schema.json
+      - stages/featurize.py
+      - stages/__init__.py
+      - stages/common.py
+      - ${library}/base
+      - ${library}/data
+      - ${library}/features
+      - ${library}/ridge
+    params: [features]
+    outs:
+      - data/interim/plan.json
+
+  train_trees:
+    cmd: python -m stages.train_trees
+    deps:
+      - data/interim/train.table
+      - data/interim/val.table
+      - data/interim/plan.json
+      - stages/train_trees.py
+      - stages/__init__.py
+      - stages/common.py
+      - ${library}/base
+      - ${library}/data
+      - ${library}/features
+      - ${library}/ridge
+      - ${library}/trees
+    params: [trees]
+    outs:
+      - data/interim/boosters.json
+      - data/interim/tree_logs.json
+
+  tune_lambda:
+    cmd: python -m stages.tune_lambda
+    deps:
+      - data/interim/train.table
+      - data/interim/val.table
+      - data/interim/plan.json
+      - data/interim/tree_logs.json
+      - stages/tune_lambda.py
+      - stages/__init__.py
+      - stages/common.py
+      - ${library}/base
+      - ${library}/data
+      - ${library}/features
+      - ${library}/ridge
+      - ${library}/trees
+      - ${library}/model
+      - ${library}/training
+      - ${library}/evaluation
+    params: [tune]
+    outs:
+      - data/interim/choice.json
+      - data/interim/held_out.arrays
+      - reports/lambda_curve.json
+    metrics:
+      - metrics/val.json: {cache: false}
+
+  train_final:
+    cmd: python -m stages.train_final
+    deps:
+      - data/interim/train.table
+      - data/interim/val.table
+      - data/interim/schema.json
+      - data/interim/plan.json
+      - data/interim/boosters.json
+      - data/interim/choice.json
+      - data/interim/held_out.arrays
+      - stages/train_final.py
+      - stages/__init__.py
+      - stages/common.py
+      - ${library}/base
+      - ${library}/data
+      - ${library}/features
+      - ${library}/ridge
+      - ${library}/trees
+      - ${library}/model
+      - ${library}/training
+    params: [final]
+    outs:
+      - models/model.json
+      - models/comparables.table
+
+  evaluate_test:
+    cmd: python -m stages.evaluate_test
+    deps:
+      - models/model.json
+      - data/interim/train.table
+      - data/interim/val.table
+      - data/interim/test.table
+      - stages/evaluate_test.py
+      - stages/__init__.py
+      - stages/common.py
+      - ${library}/base
+      - ${library}/data
+      - ${library}/features
+      - ${library}/ridge
+      - ${library}/trees
+      - ${library}/model
+      - ${library}/training
+      - ${library}/evaluation
+    params: [split, evaluate]
+    outs:
+      - reports/predictions.json
+      - reports/worst_misses.json
+    metrics:
+      - metrics/test.json: {cache: false}
+
+plots:
+  - Validation RMSE by lambda:
+      template: linear
+      x: log10_lambda
+      y: {reports/lambda_curve.json: rmse_log}
+  - Prices:
+      template: linear
+      x: price
+      y: {reports/price_histogram.json: rows}
+  - Prices after log1p:
+      template: linear
+      x: log1p_price
+      y: {reports/log1p_price_histogram.json: rows}
+  - Predicted against actual:
+      template: scatter
+      x: log_actual
+      y: {reports/predictions.json: log_predicted}
+  - Residuals:
+      template: scatter
+      x: log_predicted
+      y: {reports/predictions.json: residual}

@@ -1,0 +1,13 @@
+"""The pipeline's stages. Each reads its params and inputs, calls the library and writes files."""
+
+import os
+import sys
+from pathlib import Path
+
+# DVC runs --temp and queued experiments in a copy of the project. That copy's library must win
+# over an editable install, which points at the workspace.
+sys.path.insert(0, str(Path(__file__).resolve().parent.parent / "src"))
+
+# The matrices are small, so threads only slow BLAS down and make its last bits vary.
+for variable in ("OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS", "VECLIB_MAXIMUM_THREADS"):
+    os.environ[variable] = "1"

@@ -1,0 +1,31 @@
+"""Read the table, type its cells, and account for every row that is set aside."""
+
+from carprice.base.files import write_json
+from carprice.base.params import Params
+from carprice.data.clean import clean
+from carprice.data.read import read_file
+from carprice.data.store import save_table
+from stages import common as io
+
+
+def main(params: Params) -> None:
+    cleaned = clean(read_file(params.data.path), params.data)
+    summary, issues_path = cleaned.summary, io.REPORTS / "data_issues.json"
+    save_table(io.CLEAN, cleaned.table)
+    write_json(io.SCHEMA, cleaned.schema)
+    write_json(io.METRICS / "data.json", summary)
+    write_json(issues_path, cleaned.issues)
+    for name, bins in cleaned.histograms.items():
+        write_json(io.REPORTS / f"{name}_histogram.json", bins)
+    print(f"Kept {summary['rows_kept']:,} of {summary['rows_read']:,} rows of {params.data.path}.")
+    if summary["rows_set_aside"] or summary["cells_unreadable"]:
+        print(
+            f"{summary['rows_set_aside']:,} rows set aside and {summary['cells_unreadable']:,} "
+            f"unreadable cells are listed in {issues_path}."
+        )
+    for name, units in cleaned.issues.mixed_units.items():
+        print(f"{name} mixes units ({', '.join(units)}); only the commonest was read.")
+
+
+if __name__ == "__main__":
+    io.run(main)

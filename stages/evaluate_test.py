@@ -1,0 +1,30 @@
+"""Score the saved model, once, on rows that played no part in making it."""
+
+from carprice.base.files import write_json
+from carprice.base.params import Params
+from carprice.data.store import load_table
+from carprice.evaluation.held_out import evaluate
+from carprice.model import PriceModel
+from stages import common as io
+
+
+def main(params: Params) -> None:
+    model, fitted = PriceModel.load(io.MODEL), [load_table(io.TRAIN), load_table(io.VAL)]
+    metrics, points, worst = evaluate(
+        model, fitted, load_table(io.TEST), params.split, params.evaluate
+    )
+    write_json(io.METRICS / "test.json", metrics)
+    write_json(io.REPORTS / "predictions.json", points, indent=-1)
+    write_json(io.REPORTS / "worst_misses.json", worst)
+    (details,) = metrics["details"]
+    low, high = details["rmse_log_interval"]
+    print(
+        f"Test RMSE {metrics['rmse_log']:.5f} (95% interval {low:.4f} to {high:.4f}); "
+        f"predicting the mean scores {details['baseline_rmse_log']:.4f}.\n"
+        f"R2 {details['r2']:.4f}; {details['seen_in_training']:.0%} of test rows have inputs "
+        "that also occur in training."
+    )
+
+
+if __name__ == "__main__":
+    io.run(main)

@@ -1,0 +1,19 @@
+"""Learn the vocabulary, fills, curves, crosses and block penalties from training rows."""
+
+from carprice.base.files import write_json
+from carprice.base.params import Params
+from carprice.data.schema import Schema
+from carprice.data.store import load_table
+from carprice.ridge.plan import learn_plan
+from stages import common as io
+
+
+def main(params: Params) -> None:
+    plan = learn_plan(load_table(io.TRAIN), io.read_json(io.SCHEMA, Schema).kinds, params.features)
+    write_json(io.PLAN, plan, indent=-1)
+    columns = sum(block.size for block in plan.spec.blocks())
+    print(f"{columns:,} columns, with {len(plan.spec.crosses)} crosses.")
+
+
+if __name__ == "__main__":
+    io.run(main)

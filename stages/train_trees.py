@@ -1,0 +1,24 @@
+"""Grow the optional trees. When they are off, not even NumPy is loaded."""
+
+from carprice.base.files import write_json
+from carprice.base.params import Params
+from stages import common as io
+
+
+def main(params: Params) -> None:
+    boosters: object = []
+    val_logs = []
+    if params.trees.kind != "none":
+        from carprice.data.store import load_table
+        from carprice.ridge.plan import Plan
+        from carprice.trees.fit import fit_trees
+
+        spec = io.read_json(io.PLAN, Plan).spec
+        trees = fit_trees(spec, load_table(io.TRAIN), load_table(io.VAL), params.trees)
+        boosters, val_logs = trees.boosters, trees.val_logs.tolist()
+    write_json(io.BOOSTERS, boosters, indent=-1)
+    write_json(io.TREE_LOGS, val_logs, indent=-1)
+
+
+if __name__ == "__main__":
+    io.run(main)

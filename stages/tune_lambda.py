@@ -1,0 +1,29 @@
+"""Choose λ and the blend of ridge and trees on validation rows."""
+
+import numpy as np
+
+from carprice.base.files import write_json
+from carprice.base.params import Params
+from carprice.data.store import load_table, save_arrays
+from carprice.evaluation.scores import validation_metrics
+from carprice.ridge.plan import Plan
+from carprice.training.tune import edge_warning, tune
+from stages import common as io
+
+
+def main(params: Params) -> None:
+    plan, val = io.read_json(io.PLAN, Plan), load_table(io.VAL)
+    tree_logs = np.reshape(io.read_json(io.TREE_LOGS, list[list[float]]), (-1, len(val)))
+    tuning = tune(plan, load_table(io.TRAIN), val, tree_logs, params.tune)
+    metrics = validation_metrics(plan.spec, val.prices, tuning, tree_logs)
+    write_json(io.CHOICE, tuning.choice)
+    save_arrays(io.HELD_OUT, tuning.held_out._asdict())
+    write_json(io.METRICS / "val.json", metrics)
+    write_json(io.REPORTS / "lambda_curve.json", metrics["curve"])
+    print(f"Chose lambda = {metrics['lambda']}; validation RMSE {metrics['rmse_log']:.5f}.")
+    if warning := edge_warning(tuning.curve):
+        print(f"{warning}.")
+
+
+if __name__ == "__main__":
+    io.run(main)
