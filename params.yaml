@@ -1,25 +1,66 @@
 data:
+  # filters set rows aside, as in {price: {min: 500, max: 90000, exclude: ['1234']}}.
   path: data/sample_cars.csv
   target: msrp
-  columns:
-    make: category
-    model: category
-    year: number
-    engine_fuel_type: category
-    engine_hp: number
-    engine_cylinders: number
-    transmission_type: category
-    driven_wheels: category
-    number_of_doors: number
-    market_category: tags
-    vehicle_size: category
-    vehicle_style: category
-    highway_mpg: number
-    city_mpg: number
-    popularity: number
-split: {method: distinct, by: [], val_share: 0.2, test_share: 0.2, seed: 2}
-features: {top_k: 100000}
-trees: {kind: boosting}
-tune: {lambda_grid: [0.25, 0.5, 1, 2, 4]}
-final: {range_level: 0.9}
-evaluate: {segments: auto}
+  columns:  # number, category, tags, text, date or ignore
+    make: category  # 48 values
+    model: category  # 690 values
+    year: number  # numbers
+    engine_fuel_type: category  # 10 values
+    engine_hp: number  # numbers
+    engine_cylinders: number  # numbers
+    transmission_type: category  # 5 values
+    driven_wheels: category  # 4 values
+    number_of_doors: number  # numbers
+    market_category: tags  # lists drawn from 10 tags
+    vehicle_size: category  # 3 values
+    vehicle_style: category  # 16 values
+    highway_mpg: number  # numbers
+    city_mpg: number  # numbers
+    popularity: number  # numbers
+  decimal_marks: {}  # by column, where 1.234 is ambiguous: point or comma
+  date_orders: {}  # by column, where 1/2/24 is ambiguous: day_first or month_first
+  filters: {}
+
+split:
+  # The methods group and time need their columns in `by`.
+  method: distinct  # distinct (equal rows stay together), shuffle, group or time
+  by: []
+  val_share: 0.2
+  test_share: 0.2
+  seed: 2
+
+features:
+  # numbers, categories and words: auto, or a list of columns.
+  # crosses: auto, or a list of pairs of columns.
+  target_transform: log  # log or log1p
+  derived: {}  # new numbers, each a reference minus a column
+  numbers: auto
+  categories: auto
+  words: auto
+  top_k: 100000  # the most levels kept of each category
+  knots: 32  # the most bends in a number's curve; 0 is a straight line
+  crosses: auto
+  fill: median  # for missing numbers: zero, mean or median
+  fills: {}  # exceptions by column, each with a rule and a column to group by
+  missing_indicators: true
+  penalties: auto  # auto (learned for each block of columns) or identity
+  robust: true  # give wild prices less weight
+
+trees:
+  kind: boosting  # none, forest or boosting
+  max_rounds: 400
+  seed: 0
+
+tune:
+  # Each value of lambda_grid scales the penalties, and validation chooses one.
+  lambda_grid: [0.25, 0.5, 1, 2, 4]
+  tolerance: 1.0e-06  # the largest lambda within this of the best RMSE wins
+
+final:
+  learn_validation_levels: true
+  range_level: 0.9  # the share of prices that a range should hold
+
+evaluate:
+  # segments: auto, or a list of columns by which to report test error.
+  segments: auto

@@ -36,6 +36,8 @@ def read_batches(path: str | Path, batch_rows: float = BATCH_ROWS) -> Iterator[R
     """At least one batch, perhaps with no rows. Sheets and JSON come as a single batch."""
     path = Path(path)
     try:
+        if path.is_fifo() or path.is_char_device():  # the file is opened more than once
+            raise InputError(f"{path} is a pipe or a device; save the table to a file first")
         with _open(path) as file:
             start = file.read(1024)
         if start.startswith(b"PAR1"):

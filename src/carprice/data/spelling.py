@@ -21,6 +21,13 @@ _READINGS: dict[str, tuple[Callable[[str, Any], object], str, str]] = {
 }
 
 
+class AmbiguousSpelling(InputError):
+    """Setting `column` under the param `data.<key>` would settle it."""
+
+    key: str
+    column: str
+
+
 @dataclass(frozen=True)
 class Evidence:
     """The spelling that most one-way cells have, if any, and the cells that read both ways."""
@@ -106,10 +113,12 @@ def _customary_order(raw: RawTable, field: Field, doubtful: list[str], usual: st
 
 def _ambiguous(raw: RawTable, field: Field, cell: str, key: str, choices: str) -> InputError:
     row = raw.row_numbers[(raw.column(field.name).cells() == cell).argmax()]
-    return InputError(
+    error = AmbiguousSpelling(
         f"{raw.source}, row {row}: {field.name} is '{cell.strip()}', which is ambiguous, and no "
         f"other cell settles its format; set data.{key}.{field.name} to {choices}"
     )
+    error.key, error.column = key, field.name
+    return error
 
 
 def adapt_spellings(raw: RawTable, fields: list[Field]) -> list[Field]:
