@@ -80,7 +80,7 @@ def requests_per_second(
 
 
 def mixed_posts(model: PriceModel) -> Iterator[Post]:
-    """Values keep changing, so that an unbounded cache would show as growing memory."""
+    """Values never repeat, so memory rises until the caches are full, and must then stop."""
     example, draw = Form(model, None).example, random.Random(0)
     bad = [b"{", b"[" * 5000, b'{"a": NaN}', b'{"a": 1e999}', b'{"\\ud800": 1}', b"\xff", b"7"]
     while True:

@@ -11,7 +11,7 @@ import pytest
 
 from benchmarks.load import mixed_posts, requests_per_second, send
 from carprice.app.service import serve
-from carprice.app.service.bodies import MAX_BODY_BYTES, MAX_CARS
+from carprice.app.service.bodies import MAX_BODY_BYTES, MAX_BRACKETS, MAX_CARS
 from carprice.app.service.edition import VECTORISED_FROM
 from carprice.base.errors import InputError
 from carprice.model import PriceModel
@@ -103,6 +103,7 @@ def test_a_bad_car_gets_the_same_refusal_everywhere(client, car, field, cause):
         (b"[" * 100_000, 400, "nested too deeply"),
         (b'{"a":' * 100_000, 400, "nested too deeply"),
         (json.dumps([{}] * (MAX_CARS + 1)).encode(), 413, f"{MAX_CARS:,} entries"),
+        (json.dumps({"make": [[]] * MAX_BRACKETS}).encode(), 413, "lists and objects"),
         (b" " * (MAX_BODY_BYTES + 1), 413, f"{MAX_BODY_BYTES:,} bytes"),
     ],
     ids=lambda value: str(value[:20] if isinstance(value, bytes) else value),

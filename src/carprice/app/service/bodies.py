@@ -14,6 +14,7 @@ from carprice.model import PriceModel
 
 MAX_BODY_BYTES = 8 * 2**20
 MAX_CARS = 10_000
+MAX_BRACKETS = 200_000
 
 
 class Problem(msgspec.Struct):
@@ -52,6 +53,9 @@ async def read_body(request: Request) -> bytes:
 
 
 def decode(body: bytes) -> Any:
+    # The decoder keeps the interpreter to itself, and millions of empty lists take it seconds.
+    if body.count(b"[") + body.count(b"{") > MAX_BRACKETS:
+        raise Refusal(413, f"the body has over {MAX_BRACKETS:,} lists and objects; send fewer")
     try:
         return msgspec.json.decode(body)
     except (ValueError, msgspec.DecodeError, RecursionError) as error:

@@ -18,7 +18,7 @@ from carprice.app.service.openapi import Health, describe_api
 from carprice.app.service.privacy import is_local, is_loopback
 
 PAGE = Path(__file__).with_name("page")
-SMALL_BODY_BYTES = 4096
+SMALL_BODY_BYTES = 2048
 BULK_THREADS = 2
 PAGE_HEADERS = {
     "content-security-policy": "default-src 'none'; script-src 'self'; style-src 'self'; "
