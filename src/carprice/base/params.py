@@ -82,7 +82,7 @@ class FeatureParams(Section, frozen=True):
 
 class TreeParams(Section, frozen=True):
     kind: Literal["none", "forest", "boosting"] = "boosting"
-    max_rounds: Annotated[int, Meta(ge=1, le=100_000)] = 600
+    max_rounds: Annotated[int, Meta(ge=1, le=100_000)] = 400
     seed: Seed = 0
 
 

@@ -8,7 +8,7 @@ from carprice.features.spec import Curve
 RUN_ON = 0.15
 FINE_BANDS = 400
 TAIL_SHARE = 0.001
-SOFT_LIMIT = 2.5
+SOFT_LIMIT = 3.0
 
 
 def learn_curve(name: str, values: Array, logs: Array, max_knots: int) -> Curve:
@@ -17,12 +17,7 @@ def learn_curve(name: str, values: Array, logs: Array, max_knots: int) -> Curve:
     order = np.argsort(values, kind="stable")
     values, logs = values[order], logs[order]
     distinct = np.unique(values)
-    knots = distinct
-    if len(distinct) > max_knots:
-        # Half the knots follow the rows and half the distinct values, which reach into the tails.
-        shares = np.linspace(TAIL_SHARE, 1 - TAIL_SHARE, max(2, max_knots // 2))
-        knots = np.union1d(_at(values, shares), _at(distinct, shares[1:-1]))
-        knots = knots if len(knots) > 1 else distinct[[0, -1]]
+    knots = distinct if len(distinct) <= max_knots else _knots(values, distinct, logs, max_knots)
     line = _straightest_scale(knots, values, logs)
     low, high = knots[0], knots[-1]
     run_on = RUN_ON * (high - low)
@@ -40,8 +35,19 @@ def learn_curve(name: str, values: Array, logs: Array, max_knots: int) -> Curve:
     return Curve(points.tolist(), line.tolist(), cuts)
 
 
+def _knots(values: Array, distinct: Array, logs: Array, count: int) -> Array:
+    """Half follow the rows. The others are evenly spaced, and so reach into the tails."""
+    by_rows = _at(values, np.linspace(TAIL_SHARE, 1 - TAIL_SHARE, max(2, count // 2)))
+    low, high = by_rows[[0, -1]] if by_rows[0] < by_rows[-1] else distinct[[0, -1]]
+    grid = np.union1d(by_rows, np.linspace(low, high, 50))
+    scale = _straightest_scale(grid, values, logs)
+    even = np.interp(np.linspace(scale[0], scale[-1], len(by_rows)), scale, grid)
+    return np.union1d(by_rows, distinct[distinct[:-1].searchsorted(even)])
+
+
 def _at(ordered: Array, shares: Array) -> Array:
-    return ordered.take(np.round(shares * (len(ordered) - 1)).astype(np.intp))
+    found: Array = ordered[np.round(shares * (len(ordered) - 1)).astype(np.intp)]
+    return found
 
 
 def _straightest_scale(knots: Array, values: Array, logs: Array) -> Array:

@@ -30,7 +30,7 @@ def total(terms: Array) -> Array:
 class Block(NamedTuple):
     name: str
     size: int
-    family: Literal["line", "gap", "curve", "levels", "cross"] = "levels"
+    family: Literal["line", "gap", "step", "curve", "levels", "cross"] = "levels"
 
 
 class Atom(NamedTuple):
@@ -120,6 +120,7 @@ class Curve(msgspec.Struct, frozen=True):
 
     The inner points are the knots of the curve. The outer two let a trend run on a little past
     the training range, so that next year is priced and a typo is not taken literally.
+    `cuts` divide the number into bands, and the first is the step that matters most.
     """
 
     points: list[float]
@@ -153,13 +154,15 @@ class Number(Named, frozen=True, tag="number"):
         blocks = [
             Block(self.name, 1, "line"),
             Block(f"{self.name}:missing", int(self.flag_gaps), "gap"),
+            Block(f"{self.name}:step", int(bool(self.knots)), "step"),
             Block(f"{self.name}:curve", len(self.knots), "curve"),
         ]
         return [block for block in blocks if block.size]
 
     def labels(self) -> list[str]:
         flag = [f"{self.name}:missing"] * self.flag_gaps
-        return [self.name, *flag, *(f"{self.name}@{knot:.10g}" for knot in self.knots)]
+        step = [f"{self.name}:step"] * bool(self.knots)
+        return [self.name, *flag, *step, *(f"{self.name}@{knot:.10g}" for knot in self.knots)]
 
     def atoms(self) -> list[Atom]:
         cuts = self.curve.cuts if self.curve else {}
@@ -177,22 +180,21 @@ class Number(Named, frozen=True, tag="number"):
         number = self.read(values)
         gaps = np.isnan(number)
         number = np.where(gaps, self.fill if fills is None else fills, number)
-        width = 1 + self.flag_gaps + 2 * bool(self.knots)
-        index, value = np.zeros((len(number), width), np.intp), np.empty((len(number), width))
-        atoms = [number]
+        value, atoms = [number], [number]
         if self.curve:
             points, line, steps, cuts = self.shape
-            atoms = [np.interp(number, points, line), *(c.searchsorted(number) + 1 for c in cuts)]
-        value[:, 0] = atoms[0]
+            value = [np.interp(number, points, line)]
+            atoms = [*value, *(edges.searchsorted(number) + 1 for edges in cuts)]
         if self.flag_gaps:
-            index[:, 1], value[:, 1] = 1, gaps
+            value.append(gaps)
             atoms.append(gaps)
+        index = [np.full(len(number), place) for place in range(len(value) + bool(self.knots))]
         if self.knots:
             place = np.interp(number, points[1:-1], steps)
             left = np.minimum(place.astype(np.intp), len(steps) - 2)
-            index[:, -2], value[:, -2] = left + (width - 2), left + 1 - place
-            index[:, -1], value[:, -1] = left + (width - 1), place - left
-        return Encoded(index, value, np.array(atoms).T)
+            value += [atoms[1] - 1, left + 1 - place, place - left]
+            index += [left + len(index), left + len(index) + 1]
+        return Encoded(np.array(index).T, np.array(value).T, np.array(atoms).T)
 
 
 Feature = Number | Levels | Words

@@ -15,7 +15,7 @@ from carprice.ridge.solve import Penalty, System, Trust
 SAMPLE_ROWS = 30_000
 MAX_SHARED_COLUMNS = 1000
 # The log of one error is itself very noisy, so every block is shrunk hard.
-PENALTIES = {"line": 100.0, "gap": 30.0, "curve": 100.0, "levels": 60.0}
+PENALTIES = {"line": 100.0, "gap": 30.0, "step": 30.0, "curve": 100.0, "levels": 60.0}
 OUTLIER_SIGMAS = 4.0
 MEDIAN_SIGMAS = 0.6745
 TINY = 1e-9

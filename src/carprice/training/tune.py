@@ -60,14 +60,20 @@ def tune(plan: Plan, train: Table, val: Table, tree_logs: Array, params: TunePar
     ]
     ridge_logs, novelties, unseen = map(np.concatenate, zip(*parts, strict=True))
     leads, misses = tree_logs - ridge_logs, actual - ridge_logs
-    weights = [_blend_weights(leads[:, rows], misses[rows]) for rows in (~unseen, unseen)]
-    blend = Blend(key, *weights)
+    count = len(tree_logs)
+    # Only the first booster, the broad one, is built for levels that it never saw.
+    even, broad = np.ones(count) / max(count, 1), np.eye(1, count)[0]
+    blend = Blend(
+        key,
+        seen=_blend_weights(leads[:, ~unseen], misses[~unseen], even / 2),
+        unseen=_blend_weights(leads[:, unseen], misses[unseen], broad / 2),
+    )
     logs = mix(ridge_logs, tree_logs, tree_shares(blend, unseen))
     curve = dict(zip(grid, scores.tolist(), strict=True))
     return Tuning(Choice(grid[best], blend), curve, HeldOut(logs, novelties))
 
 
-def _blend_weights(leads: Array, misses: Array) -> list[float]:
+def _blend_weights(leads: Array, misses: Array, prior: Array) -> list[float]:
     """Least squares of the ridge's misses on the boosters' leads over it, kept within [0, 1]."""
     count = len(leads)
     if not count:
@@ -77,7 +83,7 @@ def _blend_weights(leads: Array, misses: Array) -> list[float]:
     damping = np.minimum(1, np.quantile(size, 0.98) / size) if len(size) else size
     leads, misses = leads * damping, misses * damping
     pull = PRIOR_ROWS * (leads**2).sum() / max(leads.size, 1) + 1e-12
-    gram, moments = leads @ leads.T + pull * np.eye(count), leads @ misses + pull * 0.5 / count
+    gram, moments = leads @ leads.T + pull * np.eye(count), leads @ misses + pull * prior
     weights = np.maximum(np.linalg.solve(gram, moments), 0)
     return list(map(float, np.round(weights / max(1, weights.sum()), 4)))
 

@@ -38,7 +38,7 @@ def fit_trees(spec: Spec, train: Table, val: Table, params: TreeParams) -> Trees
     logs = spec.to_log(both.prices)
 
     def grow(view: str) -> tuple[SavedBooster, Array] | None:
-        settings = _settings(params, view, len(train))
+        settings = _settings(params, len(train))
         rounds = (
             params.max_rounds if params.kind == "boosting" else min(params.max_rounds, FOREST_TREES)
         )
@@ -60,19 +60,18 @@ def fit_trees(spec: Spec, train: Table, val: Table, params: TreeParams) -> Trees
     return Trees([b for b, _ in grown], np.array([p for _, p in grown]).reshape(-1, len(val)))
 
 
-def _settings(params: TreeParams, view: str, rows: int) -> dict[str, Any]:
+def _settings(params: TreeParams, rows: int) -> dict[str, Any]:
     common = {"seed": params.seed, "num_threads": 1, "force_col_wise": True, "verbose": -1}
     if params.kind == "forest":
         shape = {"num_leaves": 1024, "min_data_in_leaf": 2, "feature_fraction_bynode": 0.5}
         return common | shape | {"boosting": "rf", "bagging_fraction": 0.7, "bagging_freq": 1}
     return common | {
-        "learning_rate": 0.06,
+        "learning_rate": 0.08,
         "num_leaves": int(np.clip(np.sqrt(rows) / 3, 15, 127)),
         "min_data_in_leaf": 5,
-        "feature_fraction_bynode": 0.4,
+        "feature_fraction_bynode": 0.55,
         "lambda_l2": 2,
-        "min_data_per_group": 5,
-        "cat_smooth": 5,
+        "max_cat_to_onehot": BROAD_LEVELS + 1,
     }
 
 
@@ -98,13 +97,14 @@ class _Rows:
 
     def _add_levels(self, feature: Levels, codes: Array, view: str) -> None:
         size = len(feature.levels) + 1
-        counts = np.bincount(codes, minlength=size)
-        means = np.round(np.bincount(codes, self.y[: self.fitted], size) / (counts + 2), 6)
-        means = np.where(counts >= MIN_LEVEL_ROWS, means, np.nan)
-        self.inputs.append(Input(feature.name, [None, *means[1:].tolist()]))
         if view == "broad":
             self.categorical.append(len(self.inputs))
-            self.inputs.append(Input(feature.name, [None, *map(float, range(size - 1))]))
+            lookup = np.arange(size) - 1.0
+        else:
+            counts = np.bincount(codes, minlength=size)
+            means = np.round(np.bincount(codes, self.y[: self.fitted], size) / (counts + 2), 6)
+            lookup = np.where(counts >= MIN_LEVEL_ROWS, means, np.nan)
+        self.inputs.append(Input(feature.name, [None, *lookup[1:].tolist()]))
 
     def train(self, settings: dict[str, Any], rounds: int, stop_early: bool) -> Any:
         import lightgbm
