@@ -79,9 +79,9 @@ def test_filters(cleaned):
     assert [entry.row for entry in result.issues.rows_set_aside] == [2, 3, 4]
 
 
-def test_a_last_row_of_totals_is_set_aside():
-    frame = pd.DataFrame({"make": ["a"] * 20 + ["Total"], "price": [5] * 20 + [100]})
-    result = clean(from_frame(frame), DataParams("", "price", {"make": "category"}))
+def test_a_last_row_of_totals_is_set_aside(tmp_path):
+    (tmp_path / "cars.csv").write_text("make,price\n" + "a,5\n" * 20 + "Total,100\n")
+    result = clean(read_file(tmp_path / "cars.csv"), DataParams("", "price", {"make": "category"}))
     assert result.table.prices.max() == 5
 
 

@@ -81,6 +81,8 @@ def find_recipe(name: str) -> Params:
 def draft(method: Params, decided: DataParams, raw: RawTable, spellings: Spellings) -> Draft:
     """`method` with a data section for this table. Columns that `decided` omits are inferred."""
     target = raw.find(decided.target, "the prices, named with --target")
+    if not len(raw):
+        raise InputError(f"{raw.source} has a header and no rows; give a table of prices")
     given = {
         raw.find(label, "the recipe needs it"): kind for label, kind in decided.columns.items()
     }

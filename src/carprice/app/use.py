@@ -11,6 +11,7 @@ from carprice.app.tools import adopt_table, numbered, path_for
 from carprice.base.errors import InputError
 from carprice.base.files import write_bytes
 from carprice.base.params import DataParams, Params, parse_params
+from carprice.data.cells import clean_name
 from carprice.data.read import read_file
 
 
@@ -31,7 +32,8 @@ def use(
     old = current.data if current else DataParams("", "", {})
     source = table or project / old.path
     raw = read_file(source)
-    target = target or method.data.target or old.target
+    has_old_target = clean_name(old.target) in raw.positions
+    target = target or (old.target if has_old_target else method.data.target or old.target)
     if not target:
         raise InputError("name the column of prices with --target")
 

@@ -95,6 +95,8 @@ def _fold(cell: object) -> str:
 def clean_text(cell: object) -> str:
     """The one spelling of a level, or "" for a gap. 4, 4.0 and "4.0" are all "4"."""
     text = _fold(cell)
+    if text.endswith(".") and text[-2:-1].isalpha():  # "Manual." is "Manual"
+        text = text[:-1]
     if text in MISSING:
         return ""
     if _NUMERAL.fullmatch(text):

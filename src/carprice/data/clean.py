@@ -10,7 +10,6 @@ from msgspec.structs import replace
 
 from carprice.base.errors import InputError
 from carprice.base.params import DataParams, Filter, Kind
-from carprice.data.cells import clean_text
 from carprice.data.convert import (
     convert_cell,
     convert_column,
@@ -29,7 +28,6 @@ MIN_ROWS = 20
 MAX_LEVELS = 5_000_000
 MAX_LISTED = 10_000
 HISTOGRAM_BINS = 40
-TOTALS = {"total", "totals", "grand_total", "sum", "summe", "gesamt", "итого", "合计", "合計"}
 
 
 class RowSetAside(msgspec.Struct, frozen=True):
@@ -178,8 +176,6 @@ def _reasons_to_set_aside(
         return lambda row: f"{name} is '{shorten(cells.values[cells.codes[row]])}', {verdict}"
 
     yield np.array(list(raw.faults), np.intp), raw.faults.__getitem__
-    if _ends_with_totals(raw):
-        yield np.array([len(raw) - 1]), lambda _: "a row of totals"
     price = typed[target]
     in_unit = f" in {price.field.unit}" if price.field.unit else ""
     yield price.unreadable_rows, because(target, f"not a price{in_unit}")
@@ -187,11 +183,6 @@ def _reasons_to_set_aside(
     yield np.flatnonzero(price.column.cells() <= 0), because(target, "not a positive price")
     for name, rule in filters.items():
         yield _filtered(typed[name], rule), because(name, f"removed by data.filters.{name}")
-
-
-def _ends_with_totals(raw: RawTable) -> bool:
-    last = [clean_text(c.values[c.codes[-1]]) for c in raw.columns] if len(raw) else []
-    return next(filter(None, last), "").rstrip(":") in TOTALS
 
 
 def _filtered(typed: _Typed, rule: Filter) -> Array:

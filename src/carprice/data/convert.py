@@ -1,5 +1,6 @@
 """From raw cells to a field's values. Training, files, frames and single records all come here."""
 
+import re
 from collections import Counter
 from math import nan
 
@@ -11,6 +12,7 @@ from carprice.data.table import Array, Column, object_array, value_counts
 
 SHOWN_CHARACTERS = 60
 UNIT_SHARE = 0.05  # rarer words after a number are junk, not the column's unit
+_CONTROL = re.compile("[\x00-\x1f\x7f-\x9f]")
 
 
 def convert_cell(cell: object, field: Field) -> float | str | None:
@@ -49,6 +51,8 @@ def describe(cell: object, field: Field) -> str:
 
 def shorten(cell: object) -> str:
     text = " ".join(str(cell).split()).encode(errors="replace").decode()
+    if not text.isprintable():  # messages reach terminals, which obey control characters
+        text = _CONTROL.sub("\ufffd", text)
     return text if len(text) <= SHOWN_CHARACTERS else text[:SHOWN_CHARACTERS] + "..."
 
 

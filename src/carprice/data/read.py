@@ -16,6 +16,7 @@ import msgspec
 import numpy as np
 
 from carprice.base.errors import InputError
+from carprice.data.cells import clean_text
 from carprice.data.delimited import read_delimited
 from carprice.data.grid import find_header, from_rows, start_table
 from carprice.data.raw import RawTable, check_width, encode_cells, join_batches
@@ -25,6 +26,7 @@ __all__ = ["RawTable", "read_batches", "read_file"]
 BATCH_ROWS = 50_000
 FORMATS = "CSV, TSV, xlsx, Parquet or JSON Lines"
 ENCODINGS = ["utf_8", "utf_16", "utf_32", "cp1252", "cp1251"]
+TOTALS = {"total", "totals", "grand_total", "sum", "summe", "gesamt", "итого", "合计", "合計"}
 _JSON_LINE = re.compile(r'^[\s\[]*\{\s*"', re.MULTILINE)
 
 
@@ -34,7 +36,19 @@ def read_file(path: str | Path) -> RawTable:
 
 def read_batches(path: str | Path, batch_rows: float = BATCH_ROWS) -> Iterator[RawTable]:
     """At least one batch, perhaps with no rows. Sheets and JSON come as a single batch."""
-    path = Path(path)
+    batches = _read_any(Path(path), batch_rows)
+    last = next(batches)
+    for batch in filter(len, batches):
+        yield last
+        last = batch
+    if len(last):
+        cells = (clean_text(column.values[column.codes[-1]]) for column in last.columns)
+        if next(filter(None, cells), "").rstrip(":") in TOTALS:
+            last.faults.setdefault(len(last) - 1, "a row of totals")
+    yield last
+
+
+def _read_any(path: Path, batch_rows: float) -> Iterator[RawTable]:
     try:
         if path.is_fifo() or path.is_char_device():  # the file is opened more than once
             raise InputError(f"{path} is a pipe or a device; save the table to a file first")

@@ -1,0 +1,64 @@
+"""Published figures, on public tables that are not shipped with the project."""
+
+import json
+import re
+
+import pandas as pd
+import pytest
+
+from carprice.app.cli import main
+from carprice.model import PriceModel
+from projects import ROOT, Project, stages_run
+
+SIENNA_ROW = 9208
+
+
+def test_the_course_walk_through_gives_the_reference_figures(real_data, tmp_path):
+    project = Project.from_repository(tmp_path / "course")
+    project.run("carprice use course --data", real_data / "cars_msrp.csv")
+    page = (ROOT / "docs/course.md").read_text()
+    commands = re.findall(r"^dvc .*", page.replace("\\\n", ""), re.MULTILINE)
+    reference = {
+        "numbers": 0.761653, "age": 0.517206, "one-hots": 0.456517, "ridge": 0.456517,
+        "heavy": 0.457751, "top-10": 0.442238, "final": 0.442238,
+    }  # fmt: skip
+    ran = [stage for command in commands for stage in stages_run(project.run(command))]
+    assert ran.count("evaluate_test") == 1
+    assert project.metrics("test")["rmse_log"] == pytest.approx(0.437064, abs=1e-5)
+    assert project.metrics("val")["lambda"] == "0.1"
+    revisions = re.findall(r"(\w+) refs/exps/\w+/\w+/(\S+)", project.run("git show-ref"))
+    scores = {
+        name: json.loads(project.run("git show", f"{revision}:metrics/val.json"))["rmse_log"]
+        for revision, name in revisions
+    }
+    assert scores == pytest.approx(reference, abs=1e-5)
+    assert all(f"{score:.6f}" in page for score in reference.values())
+
+    project.run("carprice use course")
+    project.repro()
+    assert project.metrics("val")["lambda"] == "0.001"
+    assert project.metrics("test")["rmse_log"] == pytest.approx(0.451775, abs=1e-5)
+    sienna = pd.read_csv(real_data / "cars_msrp.csv").iloc[SIENNA_ROW].to_dict()
+    price = PriceModel.load(project / "models/model.json").predict(sienna)
+    assert price == pytest.approx(34_983.43, abs=1)
+
+
+@pytest.mark.parametrize(
+    ("name", "target", "rows", "median"),
+    [
+        ("cars_msrp.csv", "MSRP", 11_914, 29_995),
+        ("cardekho_v3.csv", "selling_price", 8_128, 450_000),
+        ("us_used_cars.csv", "price", 4_009, 31_000),
+        ("uk_audi.csv", "price", 10_668, 20_200),
+        ("quikr_car.csv", "Price", 857, 299_999),
+        ("carsells_semicolon.csv", "Price", 4_003, 11_500),
+        ("laptops.csv", "Final Price", 2_160, 1_031.945),
+        ("ames_housing.txt", "SalePrice", 2_930, 160_000),
+    ],
+)
+def test_a_real_table_goes_through_init_untouched(real_data, tmp_path, name, target, rows, median):
+    assert main(["init", str(tmp_path), "--data", str(real_data / name), "--target", target]) == 0
+    project = Project(tmp_path)
+    project.repro("clean")
+    summary = project.metrics("data")
+    assert (summary["rows_kept"], summary["price_median"]) == (rows, median)
