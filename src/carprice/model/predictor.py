@@ -58,7 +58,7 @@ class Predictor:
         assert self.saved.ranges
         low, high = self.saved.ranges.noise_limits
         noise = np.minimum(np.maximum(self.scorer.log_noise(state), low), high)
-        variance: Array = np.exp(2 * noise) * (1 + self.novelty.of(state))
+        variance: Array = np.exp(2 * noise) + self.novelty.of(state)
         return variance
 
     def ridge_effects(self, state: State) -> Array:

@@ -19,7 +19,7 @@ class Blend(msgspec.Struct, frozen=True):
 
 
 class Ranges(msgspec.Struct, frozen=True):
-    """Half a range, in log space, is `multiple` × √(noise² × (1 + novelty) + gaps).
+    """Half a range, in log space, is `multiple` × √(noise² + novelty + gaps).
 
     log(noise) is `noise` (weights for the intercept and the features' own columns), kept within
     `noise_limits`. Novelty adds up `block_variances` over the blocks in which a row's level is

@@ -14,7 +14,7 @@ from carprice.ridge.plan import Plan
 from carprice.training.tune import HeldOut
 
 MIN_ROWS_OUTSIDE = 3
-NOVELTY_FACTORS = 2.0 ** np.arange(-5, 1.1, 0.5)
+NOVELTY_FACTORS = 2.0 ** np.arange(-3.5, 0.6, 0.5)
 GAP_ROWS = 500
 COMMON_GAPS = 0.02
 
@@ -34,16 +34,21 @@ def calibrate(
     weights = fit_noise(plan.spec, plan.order, train, train_errors)
     noise = log_noise(Design(Layout(replace(plan.spec, crosses=[])), val), weights)
     low, high = np.quantile(noise, [0.005, 0.995]).tolist()
-    misses = np.abs(plan.spec.to_log(val.prices) - held_out.logs) / np.exp(noise.clip(low, high))
+    misses = np.abs(plan.spec.to_log(val.prices) - held_out.logs) + 1e-12
+    noise_variance = np.exp(2 * noise.clip(low, high))
 
-    # The block variances are relative to the noise of merged rows, so their scale is fitted here.
-    def laplace_loss(factor: float) -> float:
-        spread = np.sqrt(1 + factor * held_out.novelty)
-        return float(np.log((misses / spread).mean() + 1e-12) + np.log(spread).mean())
+    rank = min(math.ceil((len(val) + 1) * level), len(val)) - 1
 
-    factor = float(min(NOVELTY_FACTORS, key=laplace_loss)) if held_out.novelty.any() else 1.0
-    scores = np.sort(misses / np.sqrt(1 + factor * held_out.novelty))
-    multiple = float(scores[min(math.ceil((len(val) + 1) * level), len(val)) - 1]) + 1e-9
+    def fit(factor: float) -> tuple[float, float, float]:
+        """The interval score with this much variance for novelty, and the multiple it needs."""
+        spread = np.sqrt(noise_variance + factor * held_out.novelty)
+        multiple = float(np.partition(misses / spread, rank)[rank])
+        half = multiple * spread
+        return float(np.mean(half + np.maximum(misses - half, 0) / (1 - level))), multiple, factor
+
+    # Block variances are multiples of a typical noise, and validation rows say how typical.
+    factors = NOVELTY_FACTORS if held_out.novelty.any() else [np.median(NOVELTY_FACTORS)]
+    _, multiple, factor = min(fit(float(f * np.median(noise_variance))) for f in factors)
     variances = {name: factor * variance for name, variance in plan.block_variances().items()}
     ranges = Ranges(level, multiple, np.round(weights, 12).tolist(), (low, high), variances, {})
     gaps = _gap_variances(Predictor(replace(saved, ranges=ranges)), train, ranges)
