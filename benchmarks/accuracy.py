@@ -1,0 +1,93 @@
+"""Accuracy and ranges on the eight real tasks, with PriceRegressor's defaults."""
+
+import json
+from functools import cache, partial
+from pathlib import Path
+from statistics import geometric_mean
+
+import numpy as np
+import pandas as pd
+
+from benchmarks.measure import heading, row, seconds_of
+from benchmarks.peers import PEERS, score, text_columns, with_categories
+from benchmarks.tasks import TASKS, rmse_log
+from carprice.estimators import PriceRegressor
+
+LEVEL = 0.9
+LIVE_PEERS = ("catboost", "lightgbm", "skrub")
+
+
+@cache
+def fitted(task: str, trees: str = "boosting") -> tuple[PriceRegressor, float]:
+    train, _ = TASKS[task]()
+    model = PriceRegressor(trees=trees)
+    return model, seconds_of(partial(model.fit, train.drop(columns="price"), train.price))
+
+
+def accuracy(scratch: Path) -> None:
+    """AutoGluon takes 300 s a task, so its scores are the recorded ones. The others run now."""
+    lines = Path(__file__).with_name("peer_scores.jsonl").read_text().splitlines()
+    recorded = {(e["task"], e["peer"]): e["rmse_log"] for e in map(json.loads, lines)}
+    columns = "Task", "carprice", "Ridge alone", "AutoGluon", *LIVE_PEERS, "Against best", "Fit"
+    heading("Test RMSE in log space", *columns)
+    ratios = []
+    for name, load in TASKS.items():
+        train, test = load()
+        ours = [
+            rmse_log(test.price, fitted(name, t)[0].predict(test)) for t in ("boosting", "none")
+        ]
+        peers = [recorded[name, "autogluon"]]
+        peers += [score(PEERS[peer], (train, test))["rmse_log"] for peer in LIVE_PEERS]
+        ratios.append(ours[0] / min(peers))
+        scores = (f"{value:.4f}" for value in (*ours, *peers))
+        row(f"`{name}`", *scores, f"{ratios[-1] - 1:+.1%}", f"{fitted(name)[1]:.1f} s")
+    row("Geometric mean", *[""] * 6, f"{geometric_mean(ratios) - 1:+.1%}", "")
+
+
+def ranges(scratch: Path) -> None:
+    columns = "Coverage", "Up to 2000", "Interval score", "Constant width", "LightGBM quantiles"
+    heading("90% ranges", "Task", *columns)
+    for name, load in TASKS.items():
+        train, test = load()
+        actual = np.log1p(test.price.to_numpy())
+        low, high = np.log1p(fitted(name)[0].predict_range(test))
+        covered = (low <= actual) & (actual <= high)
+        old = (test.year <= 2000).to_numpy() if name.startswith("msrp") else np.zeros(0, bool)
+        predicted, half = np.log1p(fitted(name)[0].predict(test)), _constant_half(train)
+        bounds = (low, high), (predicted - half, predicted + half), _quantiles(train, test)
+        scores = (f"{_interval_score(actual, *ends):.3f}" for ends in bounds)
+        row(
+            f"`{name}`",
+            f"{covered.mean():.1%}",
+            f"{covered[old].mean():.1%}" if old.any() else "",
+            *scores,
+        )
+
+
+def _interval_score(actual: np.ndarray, low: np.ndarray, high: np.ndarray) -> float:
+    """The width, plus a charge for each miss. Lower is better."""
+    miss = np.maximum(low - actual, 0) + np.maximum(actual - high, 0)
+    return float(np.mean(high - low + 2 / (1 - LEVEL) * miss))
+
+
+def _constant_half(train: pd.DataFrame) -> float:
+    """Split conformal around carprice's own prediction, so that only the ranges' shape differs."""
+    inputs = train.drop(columns="price")
+    held = pd.util.hash_pandas_object(inputs, index=False).to_numpy() % 5 == 0
+    model = PriceRegressor().fit(inputs[~held], train.price[~held])
+    misses = np.log1p(model.predict(inputs[held])) - np.log1p(train.price[held])
+    return float(np.quantile(np.abs(misses), LEVEL, method="higher"))
+
+
+def _quantiles(train: pd.DataFrame, test: pd.DataFrame) -> list[np.ndarray]:
+    from lightgbm import LGBMRegressor
+
+    text = text_columns(train)
+    x, x_test = (with_categories(part.drop(columns="price"), text) for part in (train, test))
+    settings = {"n_estimators": 500, "learning_rate": 0.05, "verbose": -1}
+    return [
+        LGBMRegressor(objective="quantile", alpha=alpha, **settings)
+        .fit(x, np.log1p(train.price))
+        .predict(x_test)
+        for alpha in ((1 - LEVEL) / 2, (1 + LEVEL) / 2)
+    ]

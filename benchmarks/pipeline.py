@@ -1,0 +1,96 @@
+"""Whole `dvc repro` runs, beside the pandas and scikit-learn baseline and CatBoost."""
+
+import json
+import shutil
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+
+from benchmarks import workspace
+from benchmarks.measure import Cost, heading, row, run, seconds_of
+from benchmarks.peers import PEERS
+from benchmarks.tasks import real_table, rmse_log, tidy
+from benchmarks.workspace import full_run, set_param, synthetic_table
+from carprice.data.store import load_table
+
+MILLION = 1_000_000
+COLUMNS = "Work", "carprice", "Peer", "Ratio"
+
+
+def _against(work: str, ours: Cost, peer: Cost) -> None:
+    faster, memory = peer.seconds / ours.seconds, ours.gigabytes / peer.gigabytes
+    row(work, ours, peer, f"{faster:.1f}× faster, {memory:.2f} of the memory")
+
+
+def pipeline(scratch: Path) -> None:
+    heading("The pipeline on the car table", *COLUMNS)
+    cars = real_table("cars_msrp.csv")
+    course, peer = workspace.project(scratch, "course", cars), workspace.baseline(scratch, cars)
+    _against("`course`", full_run(course, 5), full_run(peer, 5))
+    default = workspace.project(scratch, "default", cars)
+    row("`default`", full_run(default, 3), "", "")
+    set_param(default, "tune.lambda_grid", [0.2, 0.4, 0.8, 1.6, 3.2])
+    row("`default`, after a grid edit", run(["dvc", "repro"], default), "", "")
+
+
+def million(scratch: Path) -> None:
+    heading("`course` on large synthetic tables", *COLUMNS)
+    table = synthetic_table(scratch, MILLION)
+    course, peer = workspace.project(scratch, "course", table), workspace.baseline(scratch, table)
+    params, plain = (course / "params.yaml").read_text(), full_run(course, 3)
+    _against("1M rows", plain, full_run(peer, 3))
+    set_param(course, "tune.lambda_grid", np.geomspace(1e-5, 1e3, 100).tolist())
+    grid = full_run(course, 3)
+    row("1M rows, 100 values of λ", grid, "", f"{grid.seconds / plain.seconds - 1:+.0%} time")
+    (course / "params.yaml").write_text(params)
+    set_param(course, "features.top_k", 50)
+    set_param(peer, "top_k", 50)
+    _against("1M rows, top-K 50", full_run(course, 3), full_run(peer, 3))
+    (course / "params.yaml").write_text(params)
+    shutil.rmtree(peer)
+    huge = workspace.project(scratch, "course", synthetic_table(scratch, 10 * MILLION))
+    cost = full_run(huge)
+    row("10M rows", cost, "", f"{cost.seconds / plain.seconds:.1f}× the time of 1M")
+    shutil.rmtree(huge)
+
+
+def default_million(scratch: Path) -> None:
+    """CatBoost learns from the same training and validation rows, and only its fit is timed."""
+    heading("`default` on 1M synthetic rows", "Model", "Cost", "Test RMSE")
+    table = synthetic_table(scratch, MILLION)
+    folder = workspace.project(scratch, "default", table)
+    cost = full_run(folder)
+    row(
+        "carprice",
+        cost,
+        f"{json.loads((folder / 'metrics/test.json').read_text())['rmse_log']:.4f}",
+    )
+    inputs = tidy(pd.read_csv(table), "msrp")
+    prices, is_test = inputs.pop("price"), np.zeros(MILLION, bool)
+    is_test[load_table(folder / "data/interim/test.table").row_numbers - 2] = True
+    fits = []
+    seconds = seconds_of(
+        lambda: fits.append(PEERS["catboost"](inputs[~is_test], np.log1p(prices[~is_test])))
+    )
+    error = rmse_log(prices[is_test], np.expm1(fits[0](inputs[is_test])))
+    row("CatBoost", f"{seconds:.0f} s", f"{error:.4f}")
+
+
+def commands(scratch: Path) -> None:
+    heading(
+        "Commands, with `default` trained on the same rows", "Command", "100,000 rows", "1M rows"
+    )
+    costs: dict[str, list[Cost]] = {}
+    for rows in (MILLION // 10, MILLION):
+        table = synthetic_table(scratch, rows)
+        folder = workspace.trained(scratch, "default", table)
+        for name, arguments in {
+            "init": ["init", scratch / f"new_{rows}", "--data", table, "--target", "MSRP"],
+            "predict FILE": ["predict", table],
+            "explain": ["explain", "year=2015", "engine_hp=250"],
+            "report": ["report"],
+        }.items():
+            costs.setdefault(name, []).append(run(["carprice", *arguments], folder))
+    for name, found in costs.items():
+        row(f"`{name}`", *found)
