@@ -16,6 +16,11 @@ SAMPLE = ROOT / "data" / "sample_cars.csv"
 STAGES = [
     "clean", "split", "featurize", "train_trees", "tune_lambda", "train_final", "evaluate_test",
 ]  # fmt: skip
+ROOT_FILES = [
+    ".dvc/config", ".dvc/.gitignore", ".dvcignore", ".gitattributes", ".gitignore", "dvc.yaml",
+    "params.yaml", "data/sample_cars.csv", "pyproject.toml", "requirements.txt", "Makefile",
+    "LICENSE", "README*",
+]  # fmt: skip
 
 
 def isolate(patch, home: Path) -> None:
@@ -60,10 +65,7 @@ class Project:
         """The repository as a newcomer gets it, before any run."""
         for name in ("src", "stages"):
             shutil.copytree(ROOT / name, path / name, ignore=shutil.ignore_patterns("__pycache__"))
-        for pattern in (
-            ".dvc/config .dvc/.gitignore .dvcignore .gitattributes .gitignore data/sample_cars.csv "
-            "dvc.yaml params.yaml pyproject.toml requirements.txt Makefile LICENSE README*"
-        ).split():
+        for pattern in ROOT_FILES:
             for file in ROOT.glob(pattern):
                 copy = path / file.relative_to(ROOT)
                 copy.parent.mkdir(exist_ok=True)

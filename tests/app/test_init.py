@@ -10,8 +10,10 @@ from projects import Project, contents, write_sample
 
 def listings(path, price):
     rows = [["Listing ID", "Shop", "Brand ${x}", "Mileage", "With Tax", "Price ${eur}"]]
-    for n in range(1, 81):
-        rows.append([n, "ours", "abc"[n % 3], f"{n * 7 % 50} km", f"{price(n)}0", price(n)])
+    rows += [
+        [n, "ours", "abc"[n % 3], f"{n * 7 % 50} km", f"{price(n)}0", price(n)]
+        for n in range(1, 81)
+    ]
     path.write_text("".join(",".join(map(str, row)) + "\n" for row in rows))
     return ["--data", path, "--target", "Price ${eur}"]
 

@@ -209,8 +209,8 @@ def test_a_terminal_gets_progress_and_no_control_characters(tmp_path):
         [*COMMAND, "predict", "in.csv"], cwd=tmp_path, stdout=terminal, stderr=terminal, check=True
     )
     os.close(terminal)
-    with open(screen, "rb", buffering=0) as file:
-        shown = file.read(4096)
+    shown = os.read(screen, 4096)
+    os.close(screen)
     assert b"Priced 1 rows" in shown
     assert rb"2015,\x1b[2J," in shown
 
