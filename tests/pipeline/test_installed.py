@@ -17,7 +17,8 @@ def install(folder, requirement):
     venv.create(folder / "env", symlinks=True)
     (packages,) = folder.glob("env/lib/*/site-packages")
     (packages / "borrowed.pth").write_text(sysconfig.get_path("purelib"))
-    shell = Project(folder, PATH=f"{folder / 'env/bin'}{os.pathsep}{os.environ['PATH']}")
+    path = f"{folder / 'env/bin'}{os.pathsep}{os.environ['PATH']}"
+    shell = Project(folder, PATH=path, PYTHONPATH="")
     shell.run(PIP_INSTALL, "--no-cache-dir", requirement)
     assert str(packages) in shell.run("python -c 'import carprice; print(carprice.__file__)'")
     return shell, packages / "carprice"
