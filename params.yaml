@@ -54,7 +54,7 @@ trees:
 
 tune:
   # Each value of lambda_grid scales the penalties, and validation chooses one.
-  lambda_grid: [0.25, 0.5, 1, 2, 4]
+  lambda_grid: [0.5, 1, 2, 4, 16]
   tolerance: 1.0e-06  # the largest lambda within this of the best RMSE wins
 
 final:

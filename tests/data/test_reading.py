@@ -55,6 +55,10 @@ def test_separators_and_line_ends(saved, separator, line_end):
         ("utf-8-sig", "Лада"),
         ("utf-16", "Citroën 🚗"),
         ("cp1252", "Škoda 5 €"),
+        ("utf-32", "Citroën"),
+        ("cp1251", "Лада Нива дизель"),
+        ("cp932", "トヨタのガソリン車"),
+        ("gb18030", "北京的大众汽车价格"),
         ("latin-1", "Citroën Mégane"),
     ],
 )

@@ -88,7 +88,7 @@ class TreeParams(Section, frozen=True):
 
 class TuneParams(Section, frozen=True):
     lambda_grid: Annotated[list[Penalty], Meta(min_length=1)] = msgspec.field(
-        default_factory=lambda: [0.25, 0.5, 1.0, 2.0, 4.0]
+        default_factory=lambda: [0.5, 1.0, 2.0, 4.0, 16.0]
     )
     tolerance: Penalty = 1e-6
 

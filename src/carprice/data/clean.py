@@ -161,9 +161,7 @@ def _type_column(raw: RawTable, field: Field) -> _Typed:
         rows_with_number = int(value_counts(cells)[np.isfinite(numbers)].sum())
         field = replace(field, unit=main_unit(rows_by_unit, rows_with_number))
     column, unreadable = keep_unit(cells, numbers, units, field)
-    known = column.values[~np.isnan(column.values)]
-    field = replace(field, thousands=bool((known % 1 == 0).all() and (known >= 1000).any()))
-    return _Typed(field, compact(column), unreadable, rows_by_unit)
+    return _Typed(field.seeing(column.values), compact(column), unreadable, rows_by_unit)
 
 
 def _reasons_to_set_aside(

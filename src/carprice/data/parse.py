@@ -15,7 +15,7 @@ from carprice.data.schema import Field, Schema
 from carprice.data.spelling import adapt_spellings, adapt_to_cell
 from carprice.data.table import Column, Table, object_array
 
-CACHED_CELLS = 50_000
+CACHED_CELLS = 10_000
 CACHED_KEY_CHARACTERS = 200
 
 

@@ -6,7 +6,6 @@ import json
 import re
 import zlib
 from collections.abc import Iterator
-from functools import partial
 from itertools import chain
 from math import inf
 from pathlib import Path
@@ -25,8 +24,15 @@ __all__ = ["RawTable", "read_batches", "read_file"]
 
 BATCH_ROWS = 50_000
 FORMATS = "CSV, TSV, xlsx, Parquet or JSON Lines"
-ENCODINGS = ["utf_8", "utf_16", "utf_32", "cp1252", "cp1251"]
+ENCODINGS = [
+    "utf-8", "utf-8-sig", "utf-16", "utf-32",
+    "cp1250", "cp1251", "cp1252", "cp932", "cp949", "gb18030",
+]  # fmt: skip
+MIN_CONFIDENCE = 0.08
+SAMPLE_BYTES = 1 << 18
 TOTALS = {"total", "totals", "grand_total", "sum", "summe", "gesamt", "итого", "合计", "合計"}
+_CELL = re.compile(rb"[^,;\t\r\n]+")
+_NON_LATIN = re.compile(rb"[\x80-\xff]{4}")
 _JSON_LINE = re.compile(r'^[\s\[]*\{\s*"', re.MULTILINE)
 
 
@@ -84,26 +90,20 @@ def _open(path: Path) -> IO[bytes]:
 
 
 def _encoding(path: Path) -> str:
-    """Judged on the first stretch that is not plain ASCII, which may be far down the file."""
+    """Judged on the first cells that are not plain ASCII, as the rest of a table says nothing."""
     with _open(path) as file:
-        blocks = iter(partial(file.read, 2048), b"")
-        sample = bytearray(next((block for block in blocks if not block.isascii()), b""))
-        if not sample:
-            return "utf_8"
-        while not sample[-4:].isascii() and (more := file.read(4)):  # end between characters
-            sample += more
-    from charset_normalizer import from_bytes
+        blocks = iter(lambda: file.read(SAMPLE_BYTES) + file.readline(SAMPLE_BYTES), b"")
+        sample = next((block for block in blocks if not block.isascii()), b"")
+    if not sample:
+        return "utf_8"
+    import chardet
 
-    # A table is not prose: drop no match for looking odd, and trust no guess at its language.
-    matches = from_bytes(sample, cp_isolation=ENCODINGS, threshold=inf)
-    match = min(
-        matches,
-        key=lambda m: (m.encoding != "utf_8", m.chaos, ENCODINGS.index(m.encoding)),
-        default=None,
-    )
-    if match is None:
-        raise InputError(f"{path.name} is not text in a known encoding; give a {FORMATS} file")
-    return "utf_8_sig" if match.encoding == "utf_8" else match.encoding
+    cells = b" ".join(cell for cell in _CELL.findall(sample) if not cell.isascii()) + b" "
+    is_wide = b"\0" in sample  # UTF-16 and UTF-32 cannot be cut at single bytes
+    found = chardet.detect(sample[:4096] if is_wide else cells, include_encodings=ENCODINGS)
+    # A stray é fits every code page about equally, and is nearly always Western.
+    is_sure = found["confidence"] >= MIN_CONFIDENCE or _NON_LATIN.search(cells)
+    return (found["encoding"] if is_sure else None) or "cp1252"
 
 
 def _read_sheet(path: Path) -> RawTable:
@@ -113,7 +113,7 @@ def _read_sheet(path: Path) -> RawTable:
     try:
         with _open(path) as file:
             book = CalamineWorkbook.from_filelike(file)
-        sheets = map(book.get_sheet_by_name, book.sheet_names)
+        sheets = (book.get_sheet_by_name(n, load_merged_cells=False) for n in book.sheet_names)
         sheet = max(sheets, key=lambda sheet: sheet.height * sheet.width)
     except CalamineError as error:
         raise ValueError(error) from None

@@ -1,9 +1,12 @@
 """How the training file's columns were read. It is saved with the model."""
 
 import msgspec
+import numpy as np
+from msgspec.structs import replace
 
 from carprice.base.params import Kind
 from carprice.data.cells import DateOrder, DecimalMark
+from carprice.data.table import Array
 
 
 class Field(msgspec.Struct, frozen=True, omit_defaults=True):
@@ -24,6 +27,11 @@ class Field(msgspec.Struct, frozen=True, omit_defaults=True):
     @property
     def is_numeric(self) -> bool:
         return self.kind in ("number", "date")
+
+    def seeing(self, numbers: Array) -> "Field":
+        """This field, with `thousands` as these numbers show it."""
+        known = numbers[~np.isnan(numbers)]
+        return replace(self, thousands=bool((known % 1 == 0).all() and (known >= 1000).any()))
 
 
 class Schema(msgspec.Struct, frozen=True):

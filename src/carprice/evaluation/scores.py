@@ -19,9 +19,10 @@ def rmse(errors: Array) -> float:
 
 def price_scores(spec: Spec, prices: Array, logs: Array) -> dict[str, float]:
     misses = np.abs(spec.to_price(logs) - prices)
+    mae = float(misses.mean())
     return {
         "rmse_log": rmse(logs - spec.to_log(prices)),
-        "mae": float(f"{misses.mean():.5g}"),
+        "mae": round(mae) if mae >= 10_000 else float(f"{mae:.5g}"),  # short, for the terminal
         "mape_pct": round(float(100 * (misses / prices).mean()), 2),
     }
 

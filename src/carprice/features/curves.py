@@ -56,7 +56,8 @@ def _straightest_scale(knots: Array, values: Array, logs: Array) -> Array:
     scales = [unit, np.sqrt(unit + 0.01)]
     if knots[0] > 0:
         scales.append(np.log(knots))
-    best, best_fit = unit, -1.0
+    best: Array = unit
+    best_fit = -1.0
     for scale in scales:
         scaled = np.interp(values, knots, scale)
         if spread := scaled.std():

@@ -61,7 +61,7 @@ def _add_levels(feature: Levels, table: Table, params: FeatureParams) -> Levels:
     for known in feature.levels if params.missing_indicators else ["", *feature.levels]:
         del counts[known]
     room = params.top_k - len(feature.levels)
-    return replace(feature, levels=feature.levels + _top(counts, room))
+    return replace(feature, levels=feature.levels + _top(counts, room), is_cut=len(counts) > room)
 
 
 def _choose(

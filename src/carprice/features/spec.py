@@ -58,10 +58,11 @@ class Named(msgspec.Struct, frozen=True, dict=True, tag_field="kind", forbid_unk
 
 
 class Levels(Named, frozen=True, tag="levels"):
-    """One-hots of a category, or of the leading words of a text."""
+    """One-hots of a category, or of a text's leading words. `is_cut` if top-K left some out."""
 
     levels: list[str]
     leading: int = 0
+    is_cut: bool = False
 
     @cached_property
     def position(self) -> dict[str, int]:

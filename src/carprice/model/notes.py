@@ -17,6 +17,7 @@ from carprice.model.saved import SavedModel
 SEPARATOR = " | "
 COMPARED_LEVELS = 100
 NEIGHBOURS = 6
+NOTED_TAGS = 3
 
 
 def show(value: float | str, field: Field) -> str:
@@ -36,7 +37,7 @@ class FieldNotes:
         self._number = next((f for f in own if isinstance(f, Number) and f.unit is None), None)
         self._tags = next((f for f in own if isinstance(f, Words) and f.are_tags), None)
         self._levels = next((f for f in own if isinstance(f, Levels) and not f.leading), None)
-        self._unseen = lru_cache(4096)(self._describe_unseen)
+        self._unseen = lru_cache(512)(self._describe_unseen)
 
     def of(self, value: float | str) -> str:
         """The note for one value, or "" when there is nothing to say."""
@@ -50,7 +51,7 @@ class FieldNotes:
             return f"{name} {shown} is outside the training range, {low} to {high}"
         if self._tags:
             new = [tag for tag in text.tags(value) if tag not in self._tags.position]
-            return SEPARATOR.join(self._unseen(shorten(tag)) for tag in new)
+            return SEPARATOR.join(self._unseen(shorten(tag)) for tag in new[:NOTED_TAGS])
         is_new = self._levels and value not in self._levels.position
         return self._unseen(shorten(value)) if is_new else ""
 
@@ -73,6 +74,9 @@ class FieldNotes:
         return f", so it was taken as {show(float(f'{number.fill:.7g}'), self.field)}"
 
     def _describe_unseen(self, value: str) -> str:
+        if self._levels and self._levels.is_cut and not self._tags:
+            count = len(self._levels.levels)
+            return f"{self.field.name} '{value}' is unknown, or not among the top {count} in use"
         forwards, backwards = self._spellings
         known = forwards
         if len(known) > COMPARED_LEVELS:

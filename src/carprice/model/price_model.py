@@ -2,7 +2,7 @@
 
 import math
 import warnings
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from functools import cached_property
 from hashlib import sha256
 from pathlib import Path
@@ -14,7 +14,7 @@ from carprice.base.errors import InputError
 from carprice.base.files import write_bytes
 from carprice.data.parse import Parsed, RecordParser, parse_table
 from carprice.data.raw import RawTable
-from carprice.data.table import Array, Table, is_gap
+from carprice.data.table import Array, Column, Table, encode, is_gap
 from carprice.features.design import Design, chunks
 from carprice.model.notes import SEPARATOR, FieldNotes, show
 from carprice.model.predictor import Predictor
@@ -88,6 +88,17 @@ class PriceModel:
 
         return DataFrame(self.quote_raw(_from_frame(cars)), index=cars.index)
 
+    def quote_many(self, cars: Sequence[Record]) -> list[Quote]:
+        """What `quote` gives for each dict, sooner when there are many."""
+        records, columns = [self.parse(car) for car in cars], {}
+        for field in self.schema.fields:
+            cells = encode([record[field.name] for record in records])
+            values = cells.values.astype(float if field.is_numeric else object)
+            columns[field.name] = Column(values, cells.codes)
+        table = Table(columns, np.arange(len(records)), np.full(len(records), np.nan))
+        prices = self.price_table(table).T.tolist()
+        return [self._noted(*row) for row in zip(records, prices, strict=True)]
+
     def explain(self, car: Record) -> Explanation:
         """Why this price: a typical one, and what each column does to it, largest first."""
         record = self.parse(car)
@@ -157,7 +168,10 @@ class PriceModel:
         gaps = 0.0
         for name, variance in self._gap_variances.items():
             gaps += variance * (record[name] != record[name] or record[name] == "")
-        price, low, high = self._prices(state, gaps)[:, 0].tolist()
+        return self._noted(record, self._prices(state, gaps)[:, 0].tolist())
+
+    def _noted(self, record: dict[str, float | str], prices: list[float]) -> Quote:
+        price, low, high = prices
         notes = [note for field in self._notes if (note := field.of(record[field.field.name]))]
         if self.saved.ranges is None:
             return Quote(price, None, None, [*notes, NO_RANGE])

@@ -11,7 +11,7 @@ from carprice.features.design import Design, Layout, chunks
 from carprice.features.spec import NO_ENTRY, Encoded, Number, total
 
 STATE_ROWS = 1024
-CACHED_VALUES = 4096
+CACHED_VALUES = 512
 CACHED_CHARACTERS = 200
 
 

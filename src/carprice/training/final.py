@@ -48,7 +48,7 @@ def train_final(
         w0=float(weights[0]),
         w=weights[1:].tolist(),
         feature_order=plan.spec.labels(),
-        schema=schema,
+        schema=replace(schema, target=schema.target.seeing(both.prices)),  # not test prices
         spec=plan.spec,
         penalties=plan.penalties,
         log_limits=(low, high),

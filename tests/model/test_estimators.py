@@ -1,0 +1,107 @@
+import numpy as np
+import pandas as pd
+import pytest
+from scipy import sparse
+from sklearn.linear_model import Ridge
+from sklearn.model_selection import GridSearchCV, cross_val_score
+from sklearn.pipeline import make_pipeline
+from sklearn.utils.estimator_checks import parametrize_with_checks
+
+from benchmarks.tasks import TASKS
+from carprice.base.errors import InputError
+from carprice.estimators import PriceFeaturizer, PriceRegressor, PriceRidge
+from carprice.ridge import matrix
+from tables import KINDS, listings, rmse_log
+
+FRAME, PRICES = listings(500)
+QUICK = {"crosses": []}
+EXEMPT = dict.fromkeys(
+    [
+        "check_transformer_general",
+        "check_transformer_data_not_an_array",
+        "check_transformer_preserve_dtypes",
+    ],
+    "the check ignores the positive_only target tag, and gives a price of 0",
+)
+
+
+@parametrize_with_checks(
+    [PriceRegressor(max_rounds=5, features=QUICK), PriceFeaturizer(features=QUICK), PriceRidge()],
+    expected_failed_checks=lambda estimator: (
+        EXEMPT if isinstance(estimator, PriceFeaturizer) else {}
+    ),
+)
+def test_scikit_learn_checks(estimator, check):
+    check(estimator)
+
+
+def test_featurizer_then_ridge_prices_as_the_regressor_does():
+    features = {"robust": False}
+    whole = PriceRegressor(trees="none", features=features, lambda_grid=[1])
+    whole.fit(FRAME, PRICES, FRAME, PRICES)
+    # The regressor refits on training plus validation rows: here, each row twice.
+    steps = make_pipeline(PriceFeaturizer(features=features), PriceRidge(alpha=0.5)).fit(
+        FRAME, PRICES
+    )
+    other = listings(100, seed=3)[0]
+    assert steps.predict(other) == pytest.approx(whole.predict(other), rel=1e-4)
+    assert len(steps[0].get_feature_names_out()) == len(steps[1].coef_)
+
+
+@pytest.mark.parametrize("dense_limit", [4000, 0], ids=["direct", "iterative"])
+def test_ridge_matches_scikit_learn(dense_limit, monkeypatch):
+    monkeypatch.setattr(matrix, "MAX_SHARED_COLUMNS", dense_limit)
+    x = sparse.random_array((500, 30), density=0.2, rng=0)
+    ours, theirs = PriceRidge(2.0).fit(x, PRICES), Ridge(2.0).fit(x.toarray(), np.log(PRICES))
+    assert ours.coef_ == pytest.approx(theirs.coef_, abs=1e-6)
+    assert ours.intercept_ == pytest.approx(theirs.intercept_)
+
+
+def test_grid_search_and_cross_validation():
+    regressor = PriceRegressor(trees="none", features=QUICK)
+    search = GridSearchCV(regressor, {"top_k": np.array([0, 500])}, cv=2).fit(FRAME, PRICES)
+    assert search.best_params_ == {"top_k": 500}
+    assert cross_val_score(regressor, FRAME, PRICES, cv=2).min() > 0.8
+
+
+def test_the_prices_unit_does_not_change_the_model():
+    dollars, lakh = (
+        PriceRegressor(columns=KINDS, max_rounds=30).fit(FRAME, PRICES / u) for u in (1, 1e5)
+    )
+    assert lakh.predict(FRAME) * 1e5 == pytest.approx(dollars.predict(FRAME), rel=1e-4)
+
+
+@pytest.mark.parametrize(
+    "frame",
+    [
+        pd.DataFrame({"same": ["a"] * 200}),
+        pd.DataFrame({"flag": [True, False] * 100}),
+        pd.DataFrame({"rare": [1.0] + [np.nan] * 198 + [2.0], "size": np.arange(200) % 7 * 1e12}),
+        pd.DataFrame({"sold": pd.date_range("2020-01-01", periods=200, freq="3D")}),
+    ],
+    ids=["constant", "two inputs only", "nearly empty", "dates"],
+)
+@pytest.mark.parametrize("prices", [PRICES[:200], np.full(200, 5.0)], ids=["varied", "equal"])
+def test_degenerate_tables_give_prices_among_the_known_ones(frame, prices):
+    regressor = PriceRegressor(max_rounds=10).fit(frame, prices)
+    predicted = regressor.predict(frame)
+    assert prices.min() * 0.999 <= predicted.min() <= predicted.max() <= prices.max() * 1.001
+    low, high = regressor.predict_range(frame)
+    assert not (low > predicted).any()
+    assert not (high < predicted).any()
+
+
+def test_bad_arguments_are_refused_by_name():
+    with pytest.raises(InputError, match="row 3: the price is 0"):
+        PriceRegressor().fit(FRAME.head(3), [1, 2, 0])
+    with pytest.raises(InputError, match="did you mean 'power'"):
+        PriceRegressor(columns={"powr": "number"}).fit(FRAME, PRICES)
+    with pytest.raises(InputError, match="choose from none, forest, boosting"):
+        PriceRegressor(trees="oak").fit(FRAME, PRICES)
+
+
+@pytest.mark.parametrize(("task", "best_peer"), [("msrp_new_spec", 0.082), ("laptops", 0.2261)])
+def test_the_defaults_beat_the_best_peer_on_real_tables(real_data, task, best_peer):
+    train, test = TASKS[task]()
+    regressor = PriceRegressor().fit(train.drop(columns="price"), train.price)
+    assert rmse_log(test.price, regressor.predict(test)) < best_peer

@@ -1,0 +1,103 @@
+import numpy as np
+import pandas as pd
+import pytest
+from msgspec.structs import replace
+
+from carprice.base.errors import InputError
+from carprice.base.params import Derived, FeatureParams, Fill
+from carprice.estimators import PriceRegressor
+from carprice.features import text
+from carprice.features.design import Design, Layout
+from carprice.features.learn import learn_spec
+from carprice.ridge.plan import learn_plan
+from tables import KINDS, PLAIN, listings, typed
+
+
+def matrix(frame, params):
+    table, schema = typed(frame, np.arange(1.0, len(frame) + 1))
+    spec = learn_spec(table, schema.kinds, params)
+    x = Design(Layout(spec), table).matrix().toarray()
+    return pd.DataFrame(x[:, 1:], columns=spec.labels())
+
+
+def test_top_k_breaks_ties_by_name_and_skips_gaps():
+    frame = pd.DataFrame({"make": ["z", "z", None, None, None, "c", "b", "a"]})
+    for rows in (frame, frame[::-1]):
+        assert list(matrix(rows, replace(PLAIN, top_k=3))) == ["make=z", "make=a", "make=b"]
+
+
+@pytest.mark.parametrize(
+    ("fill", "expected"),
+    [
+        (Fill("zero"), [0, 0]),
+        (Fill("mean"), [40, 40]),
+        (Fill("median"), [25, 25]),
+        (Fill("mean", by="make"), [20, 40]),
+        (Fill("median", by="make"), [20, 25]),
+    ],
+)
+def test_fill_rules(fill, expected):
+    frame = pd.DataFrame({"make": list("aaabac"), "power": [10, 20, 30, 100, None, None]})
+    x = matrix(frame, replace(PLAIN, fills={"power": fill}, missing_indicators=True))
+    assert x["power"].tolist() == [10, 20, 30, 100, *expected]
+    assert x["power:missing"].tolist() == [0, 0, 0, 0, 1, 1]
+
+
+def test_group_fills_price_alike_alone_and_in_a_frame():
+    frame, prices = listings(400)
+    features = {"fills": {"power": {"rule": "mean", "by": "make"}}, "crosses": []}
+    model = PriceRegressor(trees="none", features=features).fit(frame, prices).model_
+    cars = frame.head(20).assign(power=np.nan)
+    assert [model.predict(car) for car in cars.to_dict("records")] == list(model.predict(cars))
+
+
+def test_a_derived_number_takes_its_sources_place():
+    x = matrix(
+        pd.DataFrame({"year": [2010, 2016]}), replace(PLAIN, derived={"age": Derived("year", 2017)})
+    )
+    assert x.to_dict("list") == {"age": [7, 1]}
+
+
+def test_text_gives_words_leading_words_and_quantities():
+    assert text.quantities("300.0hp_3.7l_v6_8gb/512_gb") == {
+        "hp": 300,
+        "l": 3.7,
+        "gb": 8,
+        "gb2": 512,
+    }
+    assert text.words("3.7l_v6/flex_v6") == ["3.7l", "v6", "flex"]
+    assert text.leading_words("maruti_swift_dzire", 2) == "maruti_swift"
+    x = matrix(pd.DataFrame({"extras": ["Radio, Sunroof", "sunroof", "radio"]}), PLAIN)
+    assert x[["extras~radio", "extras~sunroof"]].to_numpy().tolist() == [[1, 1], [0, 1], [1, 0]]
+
+
+def test_a_trend_runs_on_a_little_and_a_typo_is_not_taken_literally(models):
+    car = listings(1)[0].iloc[0].to_dict()
+    now, next_year, typo = (models["none"].predict(car | {"year": y}) for y in (2020, 2021, 20200))
+    assert now < next_year < typo < 1.3 * now
+
+
+@pytest.mark.parametrize(
+    ("params", "message"),
+    [
+        (FeatureParams(numbers=["powr"]), "features.numbers: 'powr'.*did you mean 'power'"),
+        (FeatureParams(categories=["year"]), "data.columns calls it number"),
+        (FeatureParams(crosses=[("make", "fule")]), "features.crosses: 'fule'.*'fuel'"),
+        (FeatureParams(penalties={"mkae": 1}), "features.penalties: 'mkae'.*'make'"),
+        (FeatureParams(fills={"power": Fill(by="year")}), "features.fills.by: 'year'"),
+        (FeatureParams(derived={"year": Derived("year", 0)}), "a column has that name"),
+    ],
+)
+def test_a_wrong_name_is_refused_with_its_key(params, message):
+    with pytest.raises(InputError, match=message):
+        learn_plan(typed(*listings(50))[0], KINDS, params)
+
+
+@pytest.mark.parametrize("learn", [True, False])
+def test_levels_of_validation_rows_are_learned_when_asked(learn):
+    (frame, prices), (val, val_prices) = listings(600), listings(200, seed=1)
+    val.loc[:9, "model"] = "Newcomer"
+    val_prices[:10] *= 2
+    regressor = PriceRegressor(trees="none", learn_validation_levels=learn)
+    model = regressor.fit(frame, prices, val, val_prices).model_
+    assert ("model=newcomer" in model.saved.feature_order) == learn

@@ -1,0 +1,163 @@
+import json
+import math
+import pickle
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pytest
+
+from carprice.base.errors import InputError
+from carprice.estimators import PriceRegressor
+from carprice.model import PriceModel
+from carprice.model.comparables import Comparables
+from tables import KINDS, listings, rmse_log, typed
+
+FRAME, PRICES = listings(1200, seed=7)
+CAR = FRAME.iloc[0].to_dict()
+
+
+def width(quote):
+    return math.log(quote.price_high / quote.price_low)
+
+
+def test_prices_come_close_to_the_planted_noise(model):
+    assert rmse_log(PRICES, model.predict(FRAME)) < 0.08
+
+
+def test_a_car_has_one_price_and_range_however_it_is_asked(model, tmp_path):
+    cars = FRAME.head(60).copy()
+    cars.loc[:5, "model"], cars.loc[4:9, "fuel"], cars.loc[8:12, "year"] = "Unheard", None, 1950
+    model.save(tmp_path / "model.json")
+    records = cars.to_dict("records")
+    alone = [model.quote(car) for car in records]
+    for other in (PriceModel.load(tmp_path / "model.json"), pickle.loads(pickle.dumps(model))):
+        together = other.quote(cars[cars.columns[::-1]])
+        for name in ("predicted_price", "price_low", "price_high"):
+            assert [getattr(quote, name) for quote in alone] == list(together[name])
+        assert [" | ".join(quote.notes) for quote in alone] == list(together["notes"])
+    assert model.quote_many(records) == alone
+    assert [model.predict(car) for car in records] == list(model.predict(cars))
+
+
+def test_spelling_and_kinds_of_gap_do_not_matter(model):
+    shouted = {f" {key.upper()} ": f" {value} ".upper() for key, value in CAR.items()}
+    assert model.predict(shouted) == model.predict(CAR)
+    absent = {key: value for key, value in CAR.items() if key != "power"}
+    gaps = [absent, CAR | {"power": None}, CAR | {"power": math.nan}, CAR | {"power": "n/a"}]
+    assert len({model.predict(car) for car in gaps}) == 1
+
+
+def test_prepare_x_times_w_is_the_ridge(models):
+    model, saved = models["none"], models["none"].saved
+    logs = saved.w0 + model.prepare_x(FRAME) @ np.array(saved.w)
+    assert np.exp(logs) == pytest.approx(model.predict(FRAME), rel=1e-10)
+
+
+@pytest.mark.parametrize("change", [{}, {"model": "Unheard"}, {"power": None, "make": None}])
+def test_reasons_add_up_to_the_price(model, change):
+    found = model.explain(CAR | change)
+    total = found.typical_log + sum(step.log_effect for step in found.adjustments)
+    assert total == pytest.approx(math.log(model.predict(CAR | change)), abs=1e-9)
+    assert {step.column for step in found.adjustments} == set(KINDS)
+
+
+def test_reasons_name_the_planted_effect(model):
+    def effect(extras):
+        steps = model.explain(CAR | {"extras": extras}).adjustments
+        return next(step.log_effect for step in steps if step.column == "extras")
+
+    assert effect("Radio,Sunroof") - effect("Radio") == pytest.approx(0.15, abs=0.04)
+
+
+def test_ranges_hold_and_widen_where_evidence_is_thin(model):
+    quotes = model.quote(FRAME.assign(price=PRICES))
+    assert 0.86 < (quotes.verdict == "within").mean() < 0.95
+    assert quotes.gap_pct.to_numpy() == pytest.approx(100 * (PRICES / quotes.predicted_price - 1))
+    for change in ({"model": "Unheard"}, {"year": None}, {"make": None}):
+        assert width(model.quote(CAR | change)) > 1.5 * width(model.quote(CAR))
+    blanked = model.quote(FRAME.assign(year=np.nan, price=PRICES))
+    assert (blanked.verdict == "within").mean() > 0.8
+
+
+def test_ranges_follow_a_noisy_segment():
+    frame, prices = listings(2000)
+    noise = np.random.default_rng(3).normal(0, 0.3, len(frame)) * (frame.fuel == "Diesel")
+    model = PriceRegressor(trees="none").fit(frame, prices * np.exp(noise)).model_
+    diesel, petrol = (width(model.quote(CAR | {"fuel": fuel})) for fuel in ("Diesel", "Petrol"))
+    assert diesel > 2.5 * petrol
+
+
+def test_too_few_rows_give_no_range_and_say_so():
+    quote = PriceRegressor(trees="none").fit(*listings(60)).model_.quote(CAR)
+    assert (quote.price_low, quote.price_high) == (None, None)
+    assert "too few" in quote.notes[-1]
+
+
+def test_notes_flag_unseen_values_far_numbers_and_gaps(models):
+    car = CAR | {"fuel": "Deisel", "year": 1950, "power": None, "extras": "Radio,Sunrof"}
+    fuel, year, power, extras = models["none"].quote(car).notes
+    assert fuel == "fuel 'deisel' is unknown to the model (nearest: 'diesel')"
+    assert year == "year 1950 is outside the training range, 2000 to 2020"
+    assert power.startswith("power is missing, so it was taken as 2")
+    assert extras == "extras 'sunrof' is unknown to the model (nearest: 'sunroof')"
+    assert models["none"].quote(CAR).notes == []
+
+
+def test_bad_input_is_refused_or_noted(models):
+    model = models["none"]
+    with pytest.raises(InputError, match="did you mean 'power'"):
+        model.predict({"pwer": 100})
+    with pytest.raises(InputError, match="power is 'lots'"):
+        model.predict({"power": "lots"})
+    frame = pd.DataFrame([CAR, CAR | {"power": "lots"}])
+    assert "power is 'lots'" in model.quote(frame).notes[1]
+    with pytest.warns(UserWarning, match="Row 2: power is 'lots'"):
+        model.predict(frame)
+    assert model.predict(FRAME.head(0)).shape == (0,)
+
+
+def test_an_absurd_number_gives_a_finite_price_that_still_adds_up():
+    plain = {"knots": 0, "crosses": [], "penalties": "identity", "target_transform": "log1p"}
+    model = PriceRegressor(trees="none", features=plain).fit(*listings(300)).model_
+    for power in (1e14, -1e14):
+        found = model.explain(CAR | {"power": power})
+        assert 0 <= found.price_low <= found.predicted_price <= found.price_high < math.inf
+        total = found.typical_log + sum(step.log_effect for step in found.adjustments)
+        assert total == pytest.approx(math.log1p(found.predicted_price), abs=1e-3)
+
+
+@pytest.mark.parametrize(
+    ("damage", "message"),
+    [
+        (lambda content: content[: len(content) // 2], "cut off"),
+        (lambda content: b"", "cut off"),
+        (lambda content: b"\x80\x04pickle", "not JSON"),
+        (lambda content: b'{"name": "x"}', "not a carprice model"),
+        (lambda content: b"[1]", "not a carprice model"),
+        (lambda content: b'{"format": 1}', "not a whole carprice model"),
+        (lambda content: b'{"format": 99}', "upgrade carprice"),
+        (lambda content: json.dumps(json.loads(content) | {"w": [1]}).encode(), "do not match"),
+    ],
+)
+def test_a_bad_model_file_gets_a_clear_message(models, damage, message, tmp_path):
+    (tmp_path / "m.json").write_bytes(damage(models["none"].content))
+    with pytest.raises(InputError, match=rf"m\.json.*{message}"):
+        PriceModel.load(tmp_path / "m.json")
+
+
+def test_a_model_saved_in_format_1_keeps_its_prices():
+    folder = Path(__file__).with_name("format_1")
+    model = PriceModel.load(folder / "model.json")
+    for entry in json.loads((folder / "quotes.json").read_text()):
+        quote = model.quote(entry["car"])
+        found = [quote.predicted_price, quote.price_low, quote.price_high]
+        assert found == pytest.approx(entry["prices"], rel=1e-9)
+
+
+def test_comparables_are_the_nearest_rows_with_their_differences(models):
+    table, _ = typed(FRAME, PRICES)
+    first, *others = Comparables(models["none"], table).nearest(CAR | {"fuel": "Steam"})
+    assert (first.price, first.differences) == (PRICES[0], {"fuel": CAR["fuel"].lower()})
+    assert len(others) == 4
+    assert all(other.values["make"] == first.values["make"] for other in others)

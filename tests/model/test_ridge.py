@@ -1,0 +1,120 @@
+"""The batched solver against the plain dense equation, and what the search should find."""
+
+import numpy as np
+import pytest
+from msgspec.structs import replace
+
+from carprice.base.params import FeatureParams
+from carprice.features import design as design_module
+from carprice.features.design import Design, Layout
+from carprice.ridge import batches as batches_module
+from carprice.ridge import search as search_module
+from carprice.ridge import solve as solve_module
+from carprice.ridge.batches import Batches
+from carprice.ridge.fit import Ridge
+from carprice.ridge.plan import learn_plan
+from carprice.ridge.solve import Penalty, System, Trust
+from tables import PLAIN, listings, typed
+
+CROSSES = [("model", "fuel"), ("model", "power"), ("make", "year:step"), ("year", "power")]
+
+
+def problem(crosses, seed=0, rows=600):
+    table, schema = typed(*listings(rows, seed))
+    plan = learn_plan(
+        table, schema.kinds, FeatureParams(crosses=crosses, penalties="identity", knots=8)
+    )
+    return table, plan, Design(Layout(plan.spec), table)
+
+
+def dense(penalty):
+    return (
+        np.diag(penalty.diagonal) - np.diag(penalty.link[:-1], 1) - np.diag(penalty.link[:-1], -1)
+    )
+
+
+@pytest.mark.parametrize("streamed", [False, True])
+@pytest.mark.parametrize(
+    ("crosses", "order"),
+    [([], []), (CROSSES, []), (CROSSES, ["make", "model"]), (CROSSES, ["fuel"])],
+    ids=["narrow", "unsorted", "wide batches", "tall batches"],
+)
+def test_solver_matches_the_dense_normal_equation(crosses, order, streamed, monkeypatch):
+    if streamed:
+        monkeypatch.setattr(batches_module, "KEPT_ROWS", 0)
+        monkeypatch.setattr(solve_module, "KEPT_ROWS", 0)
+    table, plan, design = problem(crosses)
+    random, y = np.random.default_rng(1), np.log(table.prices)
+    blocks, weights = plan.spec.blocks(), random.uniform(0.2, 2, len(table))
+    penalty = Penalty.of(blocks, {block.name: random.uniform(0.1, 10) for block in blocks})
+    trust = Trust(weights, np.ones(design.layout.width))
+    found = System(Batches(design, order), y[:, None], trust).solve_with_rows(penalty)
+
+    x = design.matrix().toarray()
+    inverse = np.linalg.inv(x.T * weights @ x + dense(penalty))
+    expected = inverse @ (x.T * weights @ y)
+    assert found.weights[:, 0] == pytest.approx(expected, abs=1e-5)
+    assert found.residuals[:, 0] == pytest.approx(y - x @ expected, abs=1e-6)
+    assert found.freedom == pytest.approx(1 - weights * (x @ inverse * x).sum(axis=1), abs=1e-6)
+
+
+@pytest.mark.parametrize("crosses", [[], CROSSES])
+@pytest.mark.parametrize("lam", [0, 5e-324, 1e-15])
+def test_a_vanishing_lambda_gives_the_least_squares_fit(crosses, lam):
+    table, schema = typed(*listings(900))
+    plan = learn_plan(table, schema.kinds, replace(PLAIN, crosses=crosses[:1]))
+    x, y = Design(Layout(plan.spec), table).matrix().toarray(), np.log(table.prices)
+    weights = Ridge(plan, table).solve(lam)
+    assert x @ weights == pytest.approx(x @ np.linalg.lstsq(x, y)[0], abs=1e-3)
+    assert np.abs(weights).max() < 100
+
+
+def test_the_intercept_is_not_penalised():
+    table, schema = typed(*listings(200))
+    weights = Ridge(learn_plan(table, schema.kinds, PLAIN), table).solve(1e30)
+    assert weights[0] == pytest.approx(np.log(table.prices).mean())
+    assert weights[1:] == pytest.approx(0, abs=1e-12)
+
+
+def test_sorted_and_direct_cross_lookups_agree(monkeypatch):
+    table, plan, design = problem(CROSSES)
+    other, _ = typed(*listings(300, seed=5))
+    direct = Design(Layout(plan.spec), other).matrix()
+    monkeypatch.setattr(design_module, "MAX_LOOKUP_CELLS", 0)
+    assert (Design(Layout(plan.spec), other).matrix() != direct).nnz == 0
+    crossed = design.matrix()[:, design.layout.first_cross :]
+    assert crossed.nnz == len(CROSSES) * len(table)
+
+
+@pytest.mark.parametrize("search_rows", [20_000, 1000], ids=["all rows", "a sample"])
+def test_search_finds_the_planted_cross_and_its_variances(search_rows, monkeypatch):
+    monkeypatch.setattr(search_module, "SEARCH_ROWS", search_rows)
+    table, schema = typed(*listings(2000))
+    plan = learn_plan(table, schema.kinds, FeatureParams())
+    assert plan.order == ["make", "model"]
+    assert plan.penalties["fuel × make"] < 1
+    # A cross of the model with its own make is the model again, so the two share its variance.
+    variances = plan.block_variances()
+    of_models = variances["model"] + variances.get("make × model", 0)
+    assert 0.4 < of_models / (0.2 / 0.05) ** 2 < 2.5
+
+
+def test_given_penalties_and_crosses_are_kept():
+    table, schema = typed(*listings(400))
+    params = FeatureParams(crosses=[("make", "fuel")], penalties={"model": 7.0})
+    plan = learn_plan(table, schema.kinds, params)
+    assert [cross.name for cross in plan.spec.crosses] == ["make × fuel"]
+    assert plan.penalties["model"] == 7.0
+    assert plan.penalties["make"] != 1.0
+
+
+def test_a_robust_fit_shrugs_off_wild_prices():
+    frame, prices = listings(1500)
+    wild = prices * np.where(np.arange(len(prices)) % 40 == 0, 100, 1)
+    table, schema = typed(frame, wild)
+    errors = {}
+    for robust in (True, False):
+        plan = learn_plan(table, schema.kinds, FeatureParams(robust=robust))
+        fitted = Design(Layout(plan.spec), table).matrix() @ Ridge(plan, table).solve(1)
+        errors[robust] = np.sqrt(np.mean((fitted - np.log(prices)) ** 2))
+    assert errors[True] < 0.6 * errors[False]

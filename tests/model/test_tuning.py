@@ -1,0 +1,71 @@
+import numpy as np
+import pytest
+from msgspec.structs import replace
+
+from carprice.base.errors import InputError
+from carprice.base.params import TuneParams, parse_params
+from carprice.evaluation.scores import rmse, rmse_interval
+from carprice.ridge.plan import learn_plan
+from carprice.training.tune import edge_warning, tune
+from tables import KINDS, PLAIN, listings, typed
+
+TRAIN, VAL = (typed(*listings(800, seed))[0] for seed in (0, 1))
+PLAN = learn_plan(TRAIN, KINDS, replace(PLAIN, top_k=10))
+NO_TREES = np.empty((0, len(VAL)))
+
+
+def test_the_largest_lambda_within_tolerance_wins():
+    tuning = tune(PLAN, TRAIN, VAL, NO_TREES, TuneParams([1e-9, 0, 1e-8, 1e6]))
+    assert tuning.choice.lam == 1e-8
+    assert tuning.curve[1e-8] == pytest.approx(
+        rmse(tuning.held_out.logs - np.log(VAL.prices)), abs=1e-6
+    )
+
+
+def test_the_blend_follows_whichever_part_is_better():
+    actual, noise = np.log(VAL.prices), np.random.default_rng(0).standard_normal((1, len(VAL)))
+    good, bad = (tune(PLAN, TRAIN, VAL, actual + s * noise, TuneParams()).choice for s in (0.01, 3))
+    assert good.blend.seen[0] > 0.9
+    assert bad.blend.seen[0] < 0.1
+
+
+def test_only_a_material_fall_at_the_edge_is_reported():
+    assert "larger" in edge_warning({1: 0.5, 10: 0.4})
+    assert "smaller" in edge_warning({1: 0.4, 10: 0.5})
+    for curve in ({1: 0.5, 10: 0.49999}, {0: 0.4, 1: 0.5}, {1: 0.5, 2: 0.4, 3: 0.5}, {1: 0.5}):
+        assert edge_warning(curve) is None
+
+
+def test_the_bootstrap_interval_matches_theory_and_widens_for_twins():
+    errors = np.random.default_rng(0).standard_normal(5000)
+    low, high = rmse_interval(errors, np.arange(5000, dtype=np.uint64))
+    assert high - low == pytest.approx(2 * 1.96 / np.sqrt(2 * 5000), rel=0.15)
+    twins = rmse_interval(errors[:50].repeat(100), np.arange(50, dtype=np.uint64).repeat(100))
+    assert twins[1] - twins[0] > 5 * (high - low)
+
+
+DATA = "data: {path: a.csv, target: no, columns: {on: number}}\n"
+
+
+def test_the_declared_type_decides_a_params_value():
+    params = parse_params(DATA + "tune: {lambda_grid: [1e-05, 0]}", "params.yaml")
+    assert (params.data.target, params.data.columns) == ("no", {"on": "number"})
+    assert params.tune.lambda_grid == [1e-5, 0]
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        ("features: {topk: 5}", "features.topk is not a key; did you mean 'top_k'"),
+        ("features: {top_k: many}", "features.top_k is 'many'; expected int"),
+        ("features: {fills: {hp: {rule: mode}}}", "fills.hp.rule is 'mode'; choose from zero"),
+        ("tune: {lambda_grid: [-1]}", "tune.lambda_grid is .*>= 0"),
+        ("tune: {lambda_grid: [nan]}", "tune.lambda_grid is"),
+        ("tune: {lambda_grid: []}", "tune.lambda_grid is"),
+        ("trees: {kind: xgboost}", "choose from none, forest, boosting"),
+        ("split: [", "line .: not valid YAML"),
+    ],
+)
+def test_a_bad_param_is_refused_by_name(text, message):
+    with pytest.raises(InputError, match=rf"params\.yaml.*{message}"):
+        parse_params(DATA + text, "params.yaml")

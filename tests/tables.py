@@ -1,0 +1,57 @@
+"""Small synthetic tables whose true prices are known, and shortcuts for fitting them."""
+
+import numpy as np
+import pandas as pd
+
+from carprice.base.params import FeatureParams
+from carprice.data.clean import clean_inputs
+from carprice.data.frames import from_frame
+
+KINDS = {
+    "make": "category",
+    "model": "category",
+    "fuel": "category",
+    "year": "number",
+    "power": "number",
+    "extras": "tags",
+    "title": "text",
+}
+PLAIN = FeatureParams(
+    knots=0, crosses=[], fill="zero", missing_indicators=False, penalties="identity", robust=False
+)
+
+
+def listings(rows=1500, seed=0, noise=0.05):
+    """Price follows make, model, power, a step in year, a tag, a quantity and make × fuel."""
+    truth, random = np.random.default_rng(99), np.random.default_rng(seed)
+    by_make, by_model, diesel = (
+        truth.normal(0, 0.4, 10),
+        truth.normal(0, 0.2, 120),
+        truth.normal(0, 0.25, 10),
+    )
+    model = random.integers(120, size=rows)
+    make, is_diesel, has_roof = model % 10, random.random(rows) < 0.4, random.random(rows) < 0.3
+    year, power = random.integers(2000, 2021, rows), random.integers(70, 400, rows)
+    litres = random.integers(10, 40, rows) / 10
+    logs = 7 + by_make[make] + by_model[model] + diesel[make] * is_diesel + 0.15 * has_roof
+    logs += 0.5 * np.log(power) + 0.02 * (year - 2010) + 0.6 * (year > 2007) + 0.1 * litres
+    frame = pd.DataFrame(
+        {
+            "make": [f"Make {chr(65 + m)}" for m in make],
+            "model": [f"M{m}" for m in model],
+            "fuel": np.where(is_diesel, "Diesel", "Petrol"),
+            "year": year,
+            "power": np.where(random.random(rows) < 0.01, np.nan, power),
+            "extras": np.where(has_roof, "Radio,Sunroof", "Radio"),
+            "title": [f"Nice car {size}L engine" for size in litres],
+        }
+    )
+    return frame, np.exp(logs + noise * random.standard_normal(rows))
+
+
+def typed(frame, prices):
+    return clean_inputs(from_frame(frame), {name: KINDS[name] for name in frame}, prices)
+
+
+def rmse_log(prices, predicted):
+    return float(np.sqrt(np.mean(np.log(prices / predicted) ** 2)))
