@@ -80,7 +80,8 @@ def read_numbers(values: Array, field: Field) -> tuple[Array, dict[str, list[int
     # The fast path takes plain digits, and leaves NaN for the full parser.
     plain = [
         float(cell)
-        if type(cell) is float or (type(cell) is str and cell.replace(point, "", 1).isdecimal())
+        if type(cell) is float
+        or (type(cell) is str and cell.removeprefix("-").replace(point, "", 1).isdecimal())
         else nan
         for cell in cells
     ]

@@ -58,6 +58,8 @@ def infer_columns(raw: RawTable, target: str | None, prices: Array | None = None
         texts = compact(convert_column(cells, Field(name, name, "category"))[0])
         values, units = _numbers(cells)
         kind, reason = _decide(raw.label(name), name, cells, texts, values, units, prices, len(raw))
+        if kind in ("category", "text") and len(cells.values) < len(raw.column(name).values):
+            reason = f"at least {reason}"  # the sample missed some
         decisions[name] = Decision(name, raw.label(name), kind, reason)
         if kind == "number":
             numbers[name] = values

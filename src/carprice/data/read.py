@@ -31,8 +31,7 @@ ENCODINGS = [
 MIN_CONFIDENCE = 0.08
 SAMPLE_BYTES = 1 << 18
 TOTALS = {"total", "totals", "grand_total", "sum", "summe", "gesamt", "итого", "合计", "合計"}
-_CELL = re.compile(rb"[^,;\t\r\n]+")
-_NON_LATIN = re.compile(rb"[\x80-\xff]{4}")
+_WORD = re.compile(rb"[^,;\s]+")
 _JSON_LINE = re.compile(r'^[\s\[]*\{\s*"', re.MULTILINE)
 
 
@@ -90,7 +89,7 @@ def _open(path: Path) -> IO[bytes]:
 
 
 def _encoding(path: Path) -> str:
-    """Judged on the first cells that are not plain ASCII, as the rest of a table says nothing."""
+    """Judged on the first words that are not plain ASCII, as the rest of a table says nothing."""
     with _open(path) as file:
         blocks = iter(lambda: file.read(SAMPLE_BYTES) + file.readline(SAMPLE_BYTES), b"")
         sample = next((block for block in blocks if not block.isascii()), b"")
@@ -98,12 +97,11 @@ def _encoding(path: Path) -> str:
         return "utf_8"
     import chardet
 
-    cells = b" ".join(cell for cell in _CELL.findall(sample) if not cell.isascii()) + b" "
+    words = b"".join(w + b" " for w in dict.fromkeys(_WORD.findall(sample)) if not w.isascii())
     is_wide = b"\0" in sample  # UTF-16 and UTF-32 cannot be cut at single bytes
-    found = chardet.detect(sample[:4096] if is_wide else cells, include_encodings=ENCODINGS)
+    found = chardet.detect(sample[:4096] if is_wide else words, include_encodings=ENCODINGS)
     # A stray é fits every code page about equally, and is nearly always Western.
-    is_sure = found["confidence"] >= MIN_CONFIDENCE or _NON_LATIN.search(cells)
-    return (found["encoding"] if is_sure else None) or "cp1252"
+    return (found["confidence"] >= MIN_CONFIDENCE and found["encoding"]) or "cp1252"
 
 
 def _read_sheet(path: Path) -> RawTable:

@@ -15,6 +15,7 @@ from carprice.data.schema import Field
 from carprice.data.table import Array
 
 WITNESSES = 2_000
+ENOUGH_VOTES = 100
 _READINGS: dict[str, tuple[Callable[[str, Any], object], str, str]] = {
     "number": (parse_number, "point", "comma"),
     "date": (parse_date, "day_first", "month_first"),
@@ -45,6 +46,8 @@ def examine(values: Iterable[object], kind: str) -> Evidence:
         first, second = parse(cell, one), parse(cell, other)
         if (first is None) != (second is None):
             votes[other if first is None else one] += 1
+            if votes.total() == ENOUGH_VOTES:
+                break
         elif repr(first) != repr(second):  # as text, so that NaN equals NaN
             doubtful.append(cell)
     return Evidence(max((one, other), key=votes.__getitem__) if votes else None, doubtful)
