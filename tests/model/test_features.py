@@ -5,10 +5,12 @@ from msgspec.structs import replace
 
 from carprice.base.errors import InputError
 from carprice.base.params import Derived, FeatureParams, Fill
+from carprice.data.clean import clean_inputs
+from carprice.data.frames import from_frame
 from carprice.estimators import PriceRegressor
 from carprice.features import text
 from carprice.features.design import Design, Layout
-from carprice.features.learn import learn_spec
+from carprice.features.learn import MAX_KNOTS_IN_ALL, learn_spec
 from carprice.ridge.plan import learn_plan
 from tables import KINDS, PLAIN, listings, typed
 
@@ -101,3 +103,12 @@ def test_levels_of_validation_rows_are_learned_when_asked(learn):
     regressor = PriceRegressor(trees="none", learn_validation_levels=learn)
     model = regressor.fit(frame, prices, val, val_prices).model_
     assert ("model=newcomer" in model.saved.feature_order) == learn
+
+
+def test_in_a_wide_table_the_numbers_that_matter_get_the_curves():
+    frame = pd.DataFrame(np.random.default_rng(0).normal(size=(600, 60))).add_prefix("x")
+    kinds = dict.fromkeys(frame, "number")
+    table, _ = clean_inputs(from_frame(frame), kinds, np.exp(9 + frame.x59**2).to_numpy())
+    knots = {f.name: len(f.knots) for f in learn_spec(table, kinds, FeatureParams()).features}
+    assert knots["x59"] > 20
+    assert sum(knots.values()) <= MAX_KNOTS_IN_ALL

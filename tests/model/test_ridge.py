@@ -1,6 +1,9 @@
 """The batched solver against the plain dense equation, and what the search should find."""
 
+from functools import partial
+
 import numpy as np
+import pandas as pd
 import pytest
 from msgspec.structs import replace
 
@@ -8,6 +11,7 @@ from carprice.base.params import FeatureParams
 from carprice.features import design as design_module
 from carprice.features.design import Design, Layout
 from carprice.ridge import batches as batches_module
+from carprice.ridge import fit as fit_module
 from carprice.ridge import search as search_module
 from carprice.ridge import solve as solve_module
 from carprice.ridge.batches import Batches
@@ -118,3 +122,17 @@ def test_a_robust_fit_shrugs_off_wild_prices():
         fitted = Design(Layout(plan.spec), table).matrix() @ Ridge(plan, table).solve(1)
         errors[robust] = np.sqrt(np.mean((fitted - np.log(prices)) ** 2))
     assert errors[True] < 0.6 * errors[False]
+
+
+@pytest.mark.parametrize("robust", [False, True])
+def test_levels_past_the_dense_systems_size_get_their_weights(robust, monkeypatch):
+    random = np.random.default_rng(0)
+    make, model = random.integers(250, size=(2, 4000))
+    logs = 9 + random.normal(0, 0.3, 250)[make] + random.normal(0, 0.3, 250)[model]
+    frame = pd.DataFrame({"make": [f"a{n}" for n in make], "model": [f"b{n}" for n in model]})
+    table, schema = typed(frame, np.exp(logs + random.normal(0, 0.05, len(logs))))
+    plan = learn_plan(table, schema.kinds, replace(PLAIN, robust=robust))
+    x = Design(Layout(plan.spec), table).matrix()
+    exact = x @ Ridge(plan, table).solve(0.1)
+    monkeypatch.setattr(fit_module, "Batches", partial(Batches, max_shared=50))
+    assert x @ Ridge(plan, table).solve(0.1) == pytest.approx(exact, abs=0.02)

@@ -141,4 +141,4 @@ def _with_group_fills(feature: Feature, table: Table) -> tuple[Column] | tuple[C
     codes = np.where(gaps, groups.codes.astype(np.intp) + len(column.values), column.codes)
     values = np.concatenate([column.values, np.full(len(groups.values), np.nan)])
     fills = [feature.group_fills.get(group, feature.fill) for group in groups.values.tolist()]
-    return Column(values, codes), np.concatenate([column.values, fills])
+    return Column(values, codes), np.concatenate([np.full(len(column.values), feature.fill), fills])

@@ -10,10 +10,11 @@ from carprice.base.errors import InputError, suggest
 from carprice.base.params import FeatureParams, Fill, FillRule, Kind
 from carprice.data.table import Array, Column, Table, value_counts
 from carprice.features import text
-from carprice.features.curves import learn_curve
+from carprice.features.curves import learn_curve, strength
 from carprice.features.spec import Feature, Levels, Number, Spec, Words
 
 NUMERIC, TEXTUAL = ("number", "date"), ("category", "tags", "text")
+MAX_KNOTS_IN_ALL = 1200  # every knot is a column of the dense system
 MAX_LEADING_WORDS = 3
 MAX_QUANTITIES = 8
 MAX_VOCABULARY = 3000
@@ -33,13 +34,18 @@ def learn_spec(table: Table, kinds: Mapping[str, Kind], params: FeatureParams) -
     _choose(list(params.fills), numeric, NUMERIC, "fills")
     _choose([f.by for f in params.fills.values() if f.by], kinds, TEXTUAL, "fills.by")
 
-    features: list[Feature] = []
+    numbers = []
     for name in _choose(params.numbers, numeric, NUMERIC, "numbers"):
         if rule := params.derived.get(name):
-            number = Number(name, rule.column, 0.0, reference=rule.reference)
-            features.append(_learn_number(number, table, logs, params))
+            numbers.append(Number(name, rule.column, 0.0, reference=rule.reference))
         elif name not in sources or params.numbers != "auto":
-            features.append(_learn_number(Number(name, name, 0.0), table, logs, params))
+            numbers.append(Number(name, name, 0.0))
+    straight = _weakest(numbers, table, logs, keep=MAX_KNOTS_IN_ALL // max(params.knots, 1))
+    few_knots = replace(params, knots=min(params.knots, 2))
+    features: list[Feature] = [
+        _learn_number(number, table, logs, few_knots if number.name in straight else params)
+        for number in numbers
+    ]
     categories = _choose(params.categories, kinds, TEXTUAL, "categories")
     features += [_add_levels(Levels(name, name, []), table, params) for name in categories]
     for name in _choose(params.words, kinds, ("tags", "text"), "words"):
@@ -111,6 +117,14 @@ def _learn_text(
     units = _count(column, text.quantities)
     for unit in _top(units, MAX_QUANTITIES, max(10, int(MIN_QUANTITY_SHARE * len(table)))):
         yield _learn_number(Number(f"{name}:{unit}", name, 0.0, unit=unit), table, logs, params)
+
+
+def _weakest(numbers: list[Number], table: Table, logs: Array, keep: int) -> set[str]:
+    """The names of all but the `keep` numbers that say most about the price on their own."""
+    if len(numbers) <= keep:
+        return set()
+    strengths = {n.name: strength(table.columns[n.column].cells(), logs) for n in numbers}
+    return set(sorted(strengths, key=strengths.__getitem__, reverse=True)[keep:])
 
 
 def _learn_number(number: Number, table: Table, logs: Array, params: FeatureParams) -> Number:

@@ -28,7 +28,7 @@ class Batch(NamedTuple):
 class Batches:
     """Rows are sorted by the atoms in `order`, and a level of the last one is kept together.
 
-    Past `max_shared`, the rarest shared columns are left out and so get no weight.
+    Past `max_shared`, the rarest shared columns are left out of the exact solve.
     """
 
     def __init__(
@@ -38,15 +38,18 @@ class Batches:
         self.is_narrow = self.width <= NARROW_COLUMNS
         self.rows = _cut(design, () if self.is_narrow else order)
         self.is_own, self.is_shared = np.zeros(self.width + 1, bool), np.ones(self.width + 1, bool)
+        self._used: list[Array] = []
         if not self.is_narrow:
             self._sort_columns(max_shared or self.width)
         self.is_own[-1] = self.is_shared[-1] = False
         self.shared = np.flatnonzero(self.is_shared)
         self.place = np.cumsum(self.is_shared) - 1
-        self._kept = [self._build(rows) for rows in self.rows] if design.height <= KEPT_ROWS else []
+        self._kept: list[Batch] = []
+        if design.height <= KEPT_ROWS:
+            self._kept = list(self)
 
     def __iter__(self) -> Iterator[Batch]:
-        return iter(self._kept or map(self._build, self.rows))
+        return iter(self._kept or map(self._build, range(len(self.rows))))
 
     def products(self, weights: Array) -> Iterator[tuple[Array, Array]]:
         """Each batch's rows, and X @ weights for them. `weights` has a column for each model."""
@@ -58,6 +61,7 @@ class Batches:
         touches, uses = np.zeros((2, self.width + 1))
         for rows in self.rows:
             used, counts = np.unique(self.design.entries(rows)[0], return_counts=True)
+            self._used.append(used)
             touches[used] += 1
             uses[used] += counts
         blocks = self.design.layout.spec.blocks()
@@ -69,11 +73,12 @@ class Batches:
         self.is_shared = ~self.is_own
         self.is_shared[np.argsort(-priority, kind="stable")[max_shared:]] = False
 
-    def _build(self, rows: Array) -> Batch:
+    def _build(self, number: int) -> Batch:
+        rows = self.rows[number]
         index, value = self.design.entries(rows)
         own, shared = self.shared[:0], self.shared
         if not self.is_narrow:
-            used = np.unique(index)
+            used = self._used[number]
             own, shared = used[self.is_own[used]], used[self.is_shared[used]]
             place = np.empty(self.width + 1, np.intp)
             place[used] = -1

@@ -18,11 +18,14 @@ import numpy as np
 
 from carprice.data.table import Array
 from carprice.features.spec import Block
+from carprice.ridge.backfit import backfit
 from carprice.ridge.batches import KEPT_ROWS, Batch, Batches
 
 # Floors under the penalty, which keep λ = 0 solvable. The first is relative to the column's size.
 MIN_SHARED_PENALTY = 1e-11
 MIN_OWN_PENALTY = 1e-6
+# With more rows, the shared columns' leverage averages under 4% and is not worth its cost.
+LEVERAGE_ROWS = 100_000
 
 
 class Penalty(NamedTuple):
@@ -66,10 +69,12 @@ class _Inverse:
     """V⁻¹ for one batch, through a Cholesky factor on whichever side of U is shorter."""
 
     def __init__(self, u: Array) -> None:
+        from scipy.linalg import lapack
+
         self.is_tall = u.shape[0] > u.shape[1]
         inner = u.T @ u if self.is_tall else u @ u.T
         inner.flat[:: len(inner) + 1] += 1
-        root = np.linalg.inv(np.linalg.cholesky(inner))
+        root = lapack.dtrtri(np.linalg.cholesky(inner).T)[0].T if len(inner) else inner
         self.root = root @ u.T if self.is_tall else root
 
     def __matmul__(self, other: Array) -> Array:
@@ -87,10 +92,16 @@ class _Inverse:
 
 
 class System:
-    """The normal equation of some rows. `y` has one column for each target to be fitted."""
+    """The normal equation of some rows. `y` has one column for each target to be fitted.
 
-    def __init__(self, batches: Batches, y: Array, trust: Trust | None = None) -> None:
+    With `fits_all_levels`, levels that the batches leave out get weights by backfitting.
+    """
+
+    def __init__(
+        self, batches: Batches, y: Array, trust: Trust | None = None, fits_all_levels: bool = False
+    ) -> None:
         self.batches, self.y, self.trust = batches, y, trust
+        self._fits_all_levels = fits_all_levels
         size = len(batches.shared)
         self._gram, self._moments = np.zeros((size, size)), np.zeros((size, y.shape[1]))
         self._sizes = np.zeros(size)
@@ -110,13 +121,15 @@ class System:
     def _solve(self, penalty: Penalty, with_rows: bool) -> Solution:
         batches = self.batches
         own_penalty = penalty.diagonal * (self.trust.columns if self.trust else 1)
-        scale = np.maximum(own_penalty, MIN_OWN_PENALTY) ** -0.5
+        own_penalty = np.maximum(own_penalty, MIN_OWN_PENALTY)
+        scale = own_penalty**-0.5
         gram, moments, sizes = self._gram.copy(), self._moments.copy(), self._sizes.copy()
         kept = []
         for piece in () if batches.is_narrow else self._pieces(scale):
             batch, _, z, y, inverse = piece
             at = batches.place[batch.shared]
-            gram.ravel()[(at[:, None] * len(gram) + at).ravel()] += inverse.between(z).ravel()
+            cells = (at[:, None] * len(gram) + at).ravel()
+            np.add.at(gram.ravel(), cells, inverse.between(z).ravel())
             moments[at] += z.T @ (inverse @ y)
             sizes[at] += np.einsum("ij,ij->j", z, z)
             if len(self.y) <= KEPT_ROWS:
@@ -128,19 +141,25 @@ class System:
         gram[steps[:-1], steps[1:]] -= link
         gram[steps[1:], steps[:-1]] -= link
         weights = np.zeros((batches.width, self.y.shape[1]))
-        weights[batches.shared], covariance = solve_dense(gram, moments, with_rows)
+        with_leverage = with_rows and len(self.y) <= LEVERAGE_ROWS
+        weights[batches.shared], covariance = solve_dense(gram, moments, with_leverage)
+        if batches.is_narrow and not with_rows:
+            return Solution(weights, np.empty(0), np.empty(0))
 
-        residuals, freedom = np.zeros(self.y.shape), np.zeros(len(self.y))
+        solution = Solution(weights, np.zeros(self.y.shape), np.zeros(len(self.y)))
         remaining: Iterable[_Piece] = kept or self._pieces(scale)
-        for batch, u, z, y, inverse in remaining if with_rows or not batches.is_narrow else ():
-            error = inverse @ (y - z @ weights[batch.shared])
+        for batch, u, z, y, inverse in remaining:
+            error, freedom = inverse @ (y - z @ weights[batch.shared]), inverse.diagonal()
             weights[batch.own] = scale[batch.own, None] * (u.T @ error)
-            if with_rows:
+            if with_leverage:
                 at, spread = batches.place[batch.shared], inverse @ z
-                leverage = (spread @ covariance[np.ix_(at, at)] * spread).sum(axis=1)
-                freedom[batch.rows] = np.maximum(inverse.diagonal() - leverage, 1e-9)
-                residuals[batch.rows] = self._weigh(error, batch, power=-0.5)
-        return Solution(weights, residuals, freedom)
+                freedom -= (spread @ covariance[np.ix_(at, at)] * spread).sum(axis=1)
+            solution.freedom[batch.rows] = np.maximum(freedom, 1e-9)
+            solution.residuals[batch.rows] = self._weigh(error, batch, power=-0.5)
+        if self._fits_all_levels:
+            row_weights = self.trust.rows if self.trust else np.ones(len(self.y))
+            backfit(batches, solution, row_weights, own_penalty)
+        return solution
 
     def _pieces(self, scale: Array) -> Iterator["_Piece"]:
         for batch in self.batches:

@@ -56,6 +56,7 @@ def train_final(
         blend=choice.blend,
     )
     predictor = Predictor(saved)
+    saved = replace(saved, facts=_facts(predictor, both))
     rows = sample_rows(len(train), SAMPLE_ROWS)
     train = train.take(rows)
     errors = (
@@ -64,7 +65,7 @@ def train_final(
         else errors[rows]
     )
     ranges = calibrate(saved, plan, train, errors, val, held_out, params.range_level)
-    return PriceModel(encode(replace(saved, ranges=ranges, facts=_facts(predictor, both))))
+    return PriceModel(encode(replace(saved, ranges=ranges)))
 
 
 def _facts(predictor: Predictor, rows: Table) -> dict[str, FieldFacts]:

@@ -15,7 +15,7 @@ from carprice.training.tune import HeldOut
 
 MIN_ROWS_OUTSIDE = 3
 NOVELTY_FACTORS = 2.0 ** np.arange(-3.5, 0.6, 0.5)
-GAP_ROWS = 500
+GAP_ROWS, GAP_FIELDS = 500, 50
 COMMON_GAPS = 0.02
 
 
@@ -56,12 +56,13 @@ def calibrate(
 
 
 def _gap_variances(predictor: Predictor, train: Table, ranges: Ranges) -> dict[str, float]:
-    """Blank each field in some rows, and see how far prices move beyond what the range allows."""
+    """Blank each main field in some rows, and see how far prices move beyond the range."""
     rows = sample(train, GAP_ROWS)
     whole = next(predictor.scorer.states(rows))
     logs, variance = predictor.logs(whole), predictor.variance(whole)
-    found = {}
-    for field in predictor.fields:
+    found, facts = {}, predictor.saved.facts
+    ranked = sorted(predictor.fields, key=lambda field: -facts[field.name].importance)
+    for field in ranked[:GAP_FIELDS]:
         column = train.columns[field.name]
         if value_counts(column)[is_gap(column.values)].sum() >= max(30, COMMON_GAPS * len(train)):
             continue  # the noise weights already know these gaps

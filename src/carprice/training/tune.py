@@ -1,5 +1,6 @@
 """Choose λ and the blend weights on validation rows."""
 
+from concurrent.futures import ThreadPoolExecutor
 from typing import NamedTuple
 
 import msgspec
@@ -18,6 +19,7 @@ from carprice.ridge.plan import Plan
 # The blend starts from an even split, which counts for as much as this many validation rows.
 PRIOR_ROWS = 100
 MATERIAL_FALL = 0.002
+SOLVES_AT_ONCE = 2
 
 
 class Choice(msgspec.Struct, frozen=True):
@@ -43,7 +45,8 @@ class Tuning(NamedTuple):
 def tune(plan: Plan, train: Table, val: Table, tree_logs: Array, params: TuneParams) -> Tuning:
     """The largest λ within `tolerance` of the best RMSE wins, as it is the most stable."""
     ridge, grid = Ridge(plan, train), sorted(set(params.lambda_grid))
-    path = np.column_stack([ridge.solve(lam) for lam in grid])
+    with ThreadPoolExecutor(SOLVES_AT_ONCE) as pool:
+        path = np.column_stack(list(pool.map(ridge.solve, grid)))
     del ridge
     layout, actual = Layout(plan.spec), plan.spec.to_log(val.prices)
     squares = np.zeros(len(grid))
