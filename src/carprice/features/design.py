@@ -73,7 +73,9 @@ class Layout:
     def encode(self, which: int, values: Array, *fills: Array) -> Encoded:
         """Feature number `which` on some values, with its index counted in the whole matrix."""
         index, value, atoms = self.spec.features[which].encode(values, *fills)
-        return Encoded(np.where(index < 0, NO_ENTRY, index + self.starts[which]), value, atoms)
+        index = np.where(index < 0, NO_ENTRY, index + self.starts[which])
+        # `take` copies the whole of an array that is not contiguous, on every call.
+        return Encoded(*map(np.ascontiguousarray, (index, value, atoms)))
 
 
 class Design:
@@ -87,8 +89,8 @@ class Design:
             self.parts.append((layout.encode(which, column.values, *fills), column.codes))
 
     def atoms(self, rows: Array | slice = slice(None)) -> Array:
-        found = [part.atoms.T.take(codes[rows], axis=1) for part, codes in self.parts]
-        return np.concatenate([np.empty((0, self._count(rows))), *found])
+        found = [part.atoms.take(codes[rows], axis=0).T for part, codes in self.parts]
+        return np.ascontiguousarray(np.concatenate([np.empty((0, self._count(rows))), *found]))
 
     def atom(self, name: str) -> Array:
         """One atom for every row."""
@@ -136,8 +138,10 @@ def _with_group_fills(feature: Feature, table: Table) -> tuple[Column] | tuple[C
     column = table.columns[feature.column]
     if not isinstance(feature, Number) or feature.fill_by is None:
         return (column,)
+    gaps = np.isnan(column.values).take(column.codes)
+    if not gaps.any():
+        return (column,)
     groups = table.columns[feature.fill_by]
-    gaps = np.isnan(column.cells())
     codes = np.where(gaps, groups.codes.astype(np.intp) + len(column.values), column.codes)
     values = np.concatenate([column.values, np.full(len(groups.values), np.nan)])
     fills = [feature.group_fills.get(group, feature.fill) for group in groups.values.tolist()]
