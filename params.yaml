@@ -42,6 +42,7 @@ features:
   knots: 32  # the most bends in a number's curve; 0 is a straight line
   crosses: auto
   fill: median  # for missing numbers: zero, mean or median
+  fill_by_group: true  # fill within the category that best tells the number, if any
   fills: {}  # exceptions by column, each with a rule and a column to group by
   missing_indicators: true
   penalties: auto  # auto (learned for each block of columns) or identity

@@ -112,3 +112,18 @@ def test_in_a_wide_table_the_numbers_that_matter_get_the_curves():
     knots = {f.name: len(f.knots) for f in learn_spec(table, kinds, FeatureParams()).features}
     assert knots["x59"] > 20
     assert sum(knots.values()) <= MAX_KNOTS_IN_ALL
+
+
+def test_a_gap_is_filled_by_the_category_that_tells_the_number():
+    frame, prices = listings(600)
+    frame["power"] = frame.model.str[1:].astype(int) + 100 + frame.index % 2
+    regressor = PriceRegressor(trees="none", features={"crosses": []})
+    model = regressor.fit(frame, prices, *listings(100, seed=1)).model_
+    numbers = {f.name: f for f in model.saved.spec.features if f.name in ("power", "year")}
+    assert (numbers["power"].fill_by, numbers["year"].fill_by) == ("model", None)
+    medians = frame.groupby(frame.model.str.lower()).power.median().to_dict()
+    assert numbers["power"].group_fills == medians
+    car = frame.iloc[0].to_dict()
+    quote = model.quote(car | {"power": None})
+    assert quote.predicted_price == model.predict(car | {"power": medians[car["model"].lower()]})
+    assert quote.notes == ["power is missing, so it was taken as typical of its model"]

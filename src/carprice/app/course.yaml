@@ -30,6 +30,7 @@ features:
   knots: 0
   crosses: []
   fill: zero
+  fill_by_group: false
   missing_indicators: false
   penalties: identity
   robust: false

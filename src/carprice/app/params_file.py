@@ -33,6 +33,7 @@ KEY_COMMENTS = {
     "features.top_k": "the most levels kept of each category",
     "features.knots": "the most bends in a number's curve; 0 is a straight line",
     "features.fill": "for missing numbers: zero, mean or median",
+    "features.fill_by_group": "fill within the category that best tells the number, if any",
     "features.fills": "exceptions by column, each with a rule and a column to group by",
     "features.penalties": "auto (learned for each block of columns) or identity",
     "features.robust": "give wild prices less weight",

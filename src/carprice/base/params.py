@@ -74,6 +74,7 @@ class FeatureParams(Section, frozen=True):
     knots: Annotated[int, Meta(ge=0, le=100)] = 32
     crosses: Auto | list[tuple[str, str]] = "auto"
     fill: FillRule = "median"
+    fill_by_group: bool = True
     fills: dict[str, Fill] = {}
     missing_indicators: bool = True
     penalties: Literal["auto", "identity"] | dict[str, Penalty] = "auto"

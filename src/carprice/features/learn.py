@@ -1,16 +1,17 @@
 """Learn a spec's features from training rows: vocabularies, fills and curves."""
 
 from collections import Counter
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 
 import numpy as np
 from msgspec.structs import replace
 
 from carprice.base.errors import InputError, suggest
-from carprice.base.params import FeatureParams, Fill, FillRule, Kind
+from carprice.base.params import FeatureParams, Fill, Kind
 from carprice.data.table import Array, Column, Table, value_counts
 from carprice.features import text
 from carprice.features.curves import learn_curve, strength
+from carprice.features.fills import telling_category, typical, typical_by_group
 from carprice.features.spec import Feature, Levels, Number, Spec, Words
 
 NUMERIC, TEXTUAL = ("number", "date"), ("category", "tags", "text")
@@ -40,14 +41,16 @@ def learn_spec(table: Table, kinds: Mapping[str, Kind], params: FeatureParams) -
             numbers.append(Number(name, rule.column, 0.0, reference=rule.reference))
         elif name not in sources or params.numbers != "auto":
             numbers.append(Number(name, name, 0.0))
+    categories = _choose(params.categories, kinds, TEXTUAL, "categories")
+    levels = [_add_levels(Levels(name, name, []), table, params) for name in categories]
+    finest_first = [f.name for f in sorted(levels, key=lambda f: -len(f.levels))]
     straight = _weakest(numbers, table, logs, keep=MAX_KNOTS_IN_ALL // max(params.knots, 1))
     few_knots = replace(params, knots=min(params.knots, 2))
     features: list[Feature] = [
-        _learn_number(number, table, logs, few_knots if number.name in straight else params)
-        for number in numbers
+        _learn_number(n, table, logs, few_knots if n.name in straight else params, finest_first)
+        for n in numbers
     ]
-    categories = _choose(params.categories, kinds, TEXTUAL, "categories")
-    features += [_add_levels(Levels(name, name, []), table, params) for name in categories]
+    features += levels
     for name in _choose(params.words, kinds, ("tags", "text"), "words"):
         features.extend(_learn_text(name, kinds[name] == "tags", table, logs, params))
     return replace(empty, features=[f for f in features if all(b.size for b in f.blocks())])
@@ -127,29 +130,26 @@ def _weakest(numbers: list[Number], table: Table, logs: Array, keep: int) -> set
     return set(sorted(strengths, key=strengths.__getitem__, reverse=True)[keep:])
 
 
-def _learn_number(number: Number, table: Table, logs: Array, params: FeatureParams) -> Number:
+def _learn_number(
+    number: Number, table: Table, logs: Array, params: FeatureParams, groups: Sequence[str] = ()
+) -> Number:
+    """`groups` are the categories by which a gap may be filled."""
     column = table.columns[number.column]
     values = number.read(column.values)[column.codes]
+    fill = params.fills.get(number.name)
+    if fill is None:
+        is_grouped = params.fill_by_group and params.fill != "zero" and groups
+        fill = Fill(params.fill, telling_category(values, table, groups) if is_grouped else None)
     known = ~np.isnan(values)
-    values, fill = values[known], params.fills.get(number.name, Fill(params.fill))
+    values = values[known]
     number = replace(
         number,
-        fill=_typical(values, fill.rule),
+        fill=typical(values, fill.rule),
         flag_gaps=params.missing_indicators and not known.all(),
         curve=learn_curve(number.name, values, logs[known], params.knots) if params.knots else None,
     )
     if fill.by is None:
         return number
-    names, groups = np.unique(table.columns[fill.by].values, return_inverse=True)
-    groups = groups[table.columns[fill.by].codes[known]]
-    order = np.argsort(groups, kind="stable")
-    present, starts = np.unique(groups[order], return_index=True)
-    members = zip(names[present], np.split(values[order], starts[1:]), strict=False)
-    group_fills = {group: _typical(found, fill.rule) for group, found in members if group}
+    by = table.columns[fill.by]
+    group_fills = typical_by_group(values, Column(by.values, by.codes[known]), fill.rule)
     return replace(number, fill_by=fill.by, group_fills=group_fills)
-
-
-def _typical(values: Array, rule: FillRule) -> float:
-    if rule == "zero" or not len(values):
-        return 0.0
-    return float(np.mean(values) if rule == "mean" else np.median(values))

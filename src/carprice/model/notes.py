@@ -68,7 +68,7 @@ class FieldNotes:
         if number is None:
             return ""
         if number.fill_by:
-            return f", so it was filled in by {number.fill_by}"
+            return f", so it was taken as typical of its {number.fill_by}"
         if number.reference is not None:
             return f", so {number.name} was taken as {number.fill:.6g}"
         return f", so it was taken as {show(float(f'{number.fill:.7g}'), self.field)}"
