@@ -4,11 +4,15 @@ import argparse
 import tempfile
 from pathlib import Path
 
-from benchmarks.accuracy import accuracy, ranges
+from benchmarks.accuracy import accuracy, ranges, raw_files
 from benchmarks.pipeline import commands, default_million, million, pipeline
 from benchmarks.prediction import command_line, http, python
 
-_PARTS = accuracy, ranges, pipeline, python, command_line, http, million, default_million, commands
+_PARTS = (
+    *(accuracy, raw_files, ranges),
+    *(pipeline, python, command_line, http),
+    *(million, default_million, commands),
+)
 PARTS = {part.__name__: part for part in _PARTS}
 
 

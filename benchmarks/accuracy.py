@@ -10,11 +10,18 @@ import pandas as pd
 
 from benchmarks.measure import heading, row, seconds_of
 from benchmarks.peers import PEERS, score, text_columns, with_categories
-from benchmarks.tasks import TASKS, rmse_log
+from benchmarks.tasks import TASKS, real_table, rmse_log
 from carprice.estimators import PriceRegressor
 
 LEVEL = 0.9
 LIVE_PEERS = ("catboost", "lightgbm", "skrub")
+RAW_FILES = {
+    "msrp_new_spec": ("cars_msrp.csv", "MSRP"),
+    "cardekho": ("cardekho_v3.csv", "selling_price"),
+    "us_used": ("us_used_cars.csv", "price"),
+    "uk_audi": ("uk_audi.csv", "price"),
+    "laptops": ("laptops.csv", "Final Price"),
+}
 
 
 @cache
@@ -42,6 +49,18 @@ def accuracy(scratch: Path) -> None:
         scores = (f"{value:.4f}" for value in (*ours, *peers))
         row(f"`{name}`", *scores, f"{ratios[-1] - 1:+.1%}", f"{fitted(name)[1]:.1f} s")
     row("Geometric mean", *[""] * 6, f"{geometric_mean(ratios) - 1:+.1%}", "")
+
+
+def raw_files(scratch: Path) -> None:
+    """The same rows, as the file spells them and with nothing parsed or tidied beforehand."""
+    heading("Raw cells against parsed frames", "Task", "Parsed", "Raw", "Change")
+    for name, (file, target) in RAW_FILES.items():
+        train, test = TASKS[name]()
+        cells = pd.read_csv(real_table(file), dtype=str, keep_default_na=False).drop(columns=target)
+        model = PriceRegressor().fit(cells.loc[train.index], train.price)
+        raw = rmse_log(test.price, model.predict(cells.loc[test.index]))
+        parsed = rmse_log(test.price, fitted(name)[0].predict(test))
+        row(f"`{name}`", f"{parsed:.4f}", f"{raw:.4f}", f"{raw / parsed - 1:+.1%}")
 
 
 def ranges(scratch: Path) -> None:
