@@ -1,12 +1,14 @@
 """A saved model's arithmetic: log prices, their spread, and each column's share of them."""
 
+from collections.abc import Iterator
+
 import numpy as np
 
 from carprice.data.table import Array, Table
-from carprice.features.design import Layout
+from carprice.features.design import Layout, chunks
 from carprice.features.spec import total
 from carprice.model.saved import Blend, SavedModel
-from carprice.model.states import Novelty, Scorer, State
+from carprice.model.states import STATE_ROWS, Novelty, Scorer, State
 from carprice.trees.boosters import Booster
 
 
@@ -51,7 +53,20 @@ class Predictor:
         return bounded
 
     def table_logs(self, table: Table) -> Array:
-        return np.concatenate([self.logs(state) for state in self.scorer.states(table)])
+        logs = np.empty(len(table))
+        for rows, state in self.states(table):
+            logs[rows] = self.logs(state)
+        return logs
+
+    def states(self, table: Table) -> Iterator[tuple[Array | slice, State]]:
+        """Rows and their state. Like rows take like branches, which halves the trees' time."""
+        parts, key = chunks(len(table), STATE_ROWS), self.saved.blend.key
+        if not self.boosters or key is None:
+            return zip(parts, self.scorer.states(table), strict=True)
+        column = table.columns[self.layout.atoms[self.layout.atom_rows[key]].column]
+        order = np.argsort(column.codes, kind="stable")
+        states = self.scorer.states(table.take(order))
+        return zip((order[part] for part in parts), states, strict=True)
 
     def variance(self, state: State) -> Array:
         """Before gaps are counted, and up to the ranges' `multiple`."""

@@ -15,12 +15,12 @@ from carprice.base.files import write_bytes
 from carprice.data.parse import Parsed, RecordParser, parse_table
 from carprice.data.raw import RawTable
 from carprice.data.table import Array, Column, Table, encode, is_gap
-from carprice.features.design import Design, chunks
+from carprice.features.design import Design
 from carprice.model.notes import SEPARATOR, FieldNotes, show
 from carprice.model.predictor import Predictor
 from carprice.model.results import Adjustment, Explanation, Quote, Quotes
 from carprice.model.saved import damaged, decode
-from carprice.model.states import STATE_ROWS, State
+from carprice.model.states import State
 
 if TYPE_CHECKING:
     from pandas import DataFrame
@@ -146,10 +146,10 @@ class PriceModel:
         for name, variance in self._gap_variances.items():
             column = table.columns[name]
             gaps += (is_gap(column.values) * variance).take(column.codes)
-        parts = zip(
-            self.predictor.scorer.states(table), chunks(len(table), STATE_ROWS), strict=True
-        )
-        return np.concatenate([self._prices(state, gaps[rows]) for state, rows in parts], axis=1)
+        prices = np.empty((3, len(table)))
+        for rows, state in self.predictor.states(table):
+            prices[:, rows] = self._prices(state, gaps[rows])
+        return prices
 
     @property
     def _gap_variances(self) -> dict[str, float]:
