@@ -33,6 +33,7 @@ def run(command: Sequence[str | Path], folder: Path, repeats: int = 1) -> Cost:
     """The median time of some runs, with this environment first on PATH."""
     environment = {k: v for k, v in os.environ.items() if k != "PYTHONDONTWRITEBYTECODE"}
     environment["PATH"] = f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"
+    environment["PYTHONWARNINGS"] = "ignore"  # the baseline warns at λ = 0, in mid-table
     costs = []
     for _ in range(repeats):
         watched = [sys.executable, "-c", _WATCHER, *command]

@@ -24,6 +24,7 @@ from carprice.model import PriceModel
 TASK = "msrp_new_spec"
 MODELS = {"ridge alone": "none", "blend": "boosting"}
 FRAME_ROWS = 100_000
+PASSES = 3
 
 
 def _peer(name: str, train: pd.DataFrame) -> Predict:
@@ -55,11 +56,13 @@ def python(scratch: Path) -> None:
     heading("Prediction in Python", "Work", "Model", "Speed", "Ratio")
     train, test = TASKS[TASK]()
     cars, names = _records(test), ("lightgbm", "catboost")
-    peers = {n: _each(partial(_one_by_peer, _peer(n, train), train), cars[:300]) for n in names}
+    calls = {name: partial(_one_by_peer, _peer(name, train), train) for name in names}
+    peers = {n: min(_each(call, cars[:300]) for _ in range(PASSES)) for n, call in calls.items()}
     for name, milliseconds in peers.items():
         row("One car from a dict", name, f"{milliseconds:.2f} ms", "")
     for name, trees in MODELS.items():
-        milliseconds = _each(PriceModel(fitted(TASK, trees)[0].model_.content).predict, cars)
+        content = fitted(TASK, trees)[0].model_.content
+        milliseconds = min(_each(PriceModel(content).predict, cars) for _ in range(PASSES))
         ratio = min(peers.values()) / milliseconds
         row("One car from a dict", name, f"{milliseconds:.3f} ms", f"{ratio:.0f}× the fastest")
 
@@ -71,7 +74,7 @@ def python(scratch: Path) -> None:
             PriceRegressor(trees=trees).fit(train.drop(columns="price"), train.price).predict
         )
     speeds = {
-        name: FRAME_ROWS / min(seconds_of(partial(predict, frame)) for _ in range(3))
+        name: FRAME_ROWS / min(seconds_of(partial(predict, frame)) for _ in range(PASSES))
         for name, predict in predicts.items()
     }
     for name, speed in speeds.items():

@@ -48,8 +48,11 @@ class Batches:
         if design.height <= KEPT_ROWS:
             self._kept = list(self)
 
+    def __getitem__(self, number: int) -> Batch:
+        return self._kept[number] if self._kept else self._build(number)
+
     def __iter__(self) -> Iterator[Batch]:
-        return iter(self._kept or map(self._build, range(len(self.rows))))
+        return map(self.__getitem__, range(len(self.rows)))
 
     def products(self, weights: Array) -> Iterator[tuple[Array, Array]]:
         """Each batch's rows, and X @ weights for them. `weights` has a column for each model."""

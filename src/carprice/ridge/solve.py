@@ -12,6 +12,7 @@ course's, has no U. Then V = I and the sum is plain X'X, which is built once and
 """
 
 from collections.abc import Iterable, Iterator, Mapping
+from concurrent.futures import ThreadPoolExecutor
 from typing import NamedTuple
 
 import numpy as np
@@ -26,6 +27,7 @@ MIN_SHARED_PENALTY = 1e-11
 MIN_OWN_PENALTY = 1e-6
 # With more rows, the shared columns' leverage averages under 4% and is not worth its cost.
 LEVERAGE_ROWS = 100_000
+THREADS = 2
 
 
 class Penalty(NamedTuple):
@@ -106,10 +108,10 @@ class System:
         self._gram, self._moments = np.zeros((size, size)), np.zeros((size, y.shape[1]))
         self._sizes = np.zeros(size)
         if batches.is_narrow:
-            for batch in batches:
-                z, targets = self._weigh(batch.z, batch), self._weigh(y[batch.rows], batch)
-                self._gram += z.T @ z
-                self._moments += z.T @ targets
+            with ThreadPoolExecutor(THREADS) as pool:  # results come in order, so the bits repeat
+                for gram, moments in pool.map(self._products, range(len(batches.rows))):
+                    self._gram += gram
+                    self._moments += moments
             self._sizes = self._gram.diagonal()
 
     def solve(self, penalty: Penalty) -> Array:
@@ -160,6 +162,11 @@ class System:
             row_weights = self.trust.rows if self.trust else np.ones(len(self.y))
             backfit(batches, solution, row_weights, own_penalty)
         return solution
+
+    def _products(self, number: int) -> tuple[Array, Array]:
+        batch = self.batches[number]
+        z = self._weigh(batch.z, batch)
+        return z.T @ z, z.T @ self._weigh(self.y[batch.rows], batch)
 
     def _pieces(self, scale: Array) -> Iterator["_Piece"]:
         for batch in self.batches:

@@ -15,11 +15,11 @@ from carprice.model.states import Novelty, Scorer
 from carprice.ridge.batches import Batches
 from carprice.ridge.fit import Ridge
 from carprice.ridge.plan import Plan
+from carprice.ridge.solve import THREADS
 
 # The blend starts from an even split, which counts for as much as this many validation rows.
 PRIOR_ROWS = 100
 MATERIAL_FALL = 0.002
-SOLVES_AT_ONCE = 2
 
 
 class Choice(msgspec.Struct, frozen=True):
@@ -45,7 +45,7 @@ class Tuning(NamedTuple):
 def tune(plan: Plan, train: Table, val: Table, tree_logs: Array, params: TuneParams) -> Tuning:
     """The largest λ within `tolerance` of the best RMSE wins, as it is the most stable."""
     ridge, grid = Ridge(plan, train), sorted(set(params.lambda_grid))
-    with ThreadPoolExecutor(SOLVES_AT_ONCE) as pool:
+    with ThreadPoolExecutor(THREADS) as pool:
         path = np.column_stack(list(pool.map(ridge.solve, grid)))
     del ridge
     layout, actual = Layout(plan.spec), plan.spec.to_log(val.prices)
