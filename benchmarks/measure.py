@@ -40,6 +40,10 @@ def run(command: Sequence[str | Path], folder: Path, repeats: int = 1) -> Cost:
         output = subprocess.check_output(watched, cwd=folder, env=environment, text=True)
         seconds, peak = map(float, output.split())
         costs.append(Cost(seconds, peak * _BYTES_PER_UNIT / 1e9))
+    return typical(costs)
+
+
+def typical(costs: Sequence[Cost]) -> Cost:
     return Cost(median(c.seconds for c in costs), max(c.gigabytes for c in costs))
 
 

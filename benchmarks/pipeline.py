@@ -11,7 +11,7 @@ from benchmarks import workspace
 from benchmarks.measure import Cost, heading, row, run, seconds_of
 from benchmarks.peers import PEERS
 from benchmarks.tasks import real_table, rmse_log, tidy
-from benchmarks.workspace import full_run, set_param, synthetic_table
+from benchmarks.workspace import full_runs, set_param, synthetic_table, with_param
 from carprice.data.store import load_table
 
 MILLION = 1_000_000
@@ -27,9 +27,9 @@ def pipeline(scratch: Path) -> None:
     heading("The pipeline on the car table", *COLUMNS)
     cars = real_table("cars_msrp.csv")
     course, peer = workspace.project(scratch, "course", cars), workspace.baseline(scratch, cars)
-    _against("`course`", full_run(course, 5), full_run(peer, 5))
+    _against("`course`", *full_runs(course, peer, repeats=5))
     default = workspace.project(scratch, "default", cars)
-    row("`default`", full_run(default, 3), "", "")
+    row("`default`", *full_runs(default, repeats=3), "", "")
     set_param(default, "tune.lambda_grid", [0.2, 0.4, 0.8, 1.6, 3.2])
     row("`default`, after a grid edit", run(["dvc", "repro"], default), "", "")
 
@@ -38,21 +38,20 @@ def million(scratch: Path) -> None:
     heading("`course` on large synthetic tables", *COLUMNS)
     table = synthetic_table(scratch, MILLION)
     course, peer = workspace.project(scratch, "course", table), workspace.baseline(scratch, table)
-    params, plain = (course / "params.yaml").read_text(), full_run(course, 3)
-    _against("1M rows", plain, full_run(peer, 3))
-    set_param(course, "tune.lambda_grid", np.geomspace(1e-5, 1e3, 100).tolist())
-    grid = full_run(course, 3)
+    folders = (
+        *(course, peer),
+        *(with_param(course, "features.top_k", 50), with_param(peer, "top_k", 50)),
+        with_param(course, "tune.lambda_grid", np.geomspace(1e-5, 1e3, 100).tolist()),
+    )
+    plain, plain_peer, wide, wide_peer, grid = full_runs(*folders, repeats=5)
+    _against("1M rows", plain, plain_peer)
+    _against("1M rows, top-K 50", wide, wide_peer)
     row("1M rows, 100 values of λ", grid, "", f"{grid.seconds / plain.seconds - 1:+.0%} time")
-    (course / "params.yaml").write_text(params)
-    set_param(course, "features.top_k", 50)
-    set_param(peer, "top_k", 50)
-    _against("1M rows, top-K 50", full_run(course, 3), full_run(peer, 3))
-    (course / "params.yaml").write_text(params)
-    shutil.rmtree(peer)
     huge = workspace.project(scratch, "course", synthetic_table(scratch, 10 * MILLION))
-    cost = full_run(huge)
+    (cost,) = full_runs(huge)
     row("10M rows", cost, "", f"{cost.seconds / plain.seconds:.1f}× the time of 1M")
-    shutil.rmtree(huge)
+    for folder in (*folders, huge):
+        shutil.rmtree(folder)
 
 
 def default_million(scratch: Path) -> None:
@@ -60,7 +59,7 @@ def default_million(scratch: Path) -> None:
     heading("`default` on 1M synthetic rows", "Model", "Cost", "Test RMSE")
     table = synthetic_table(scratch, MILLION)
     folder = workspace.project(scratch, "default", table)
-    cost = full_run(folder)
+    (cost,) = full_runs(folder)
     row(
         "carprice",
         cost,

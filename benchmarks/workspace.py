@@ -6,7 +6,7 @@ from pathlib import Path
 
 import yaml
 
-from benchmarks.measure import Cost, run
+from benchmarks.measure import Cost, run, typical
 
 ROOT = Path(__file__).resolve().parent.parent
 PROJECT_FILES = (".dvcignore", ".gitignore", "dvc.yaml", "params.yaml", "data/sample_cars.csv")
@@ -51,8 +51,17 @@ def baseline(scratch: Path, table: Path) -> Path:
     return folder
 
 
-def full_run(folder: Path, repeats: int = 1) -> Cost:
-    return run(FULL_RUN, folder, repeats)
+def full_runs(*folders: Path, repeats: int = 1) -> list[Cost]:
+    """The projects take turns, so that a slow spell of the machine falls on them all."""
+    rounds = [[run(FULL_RUN, folder) for folder in folders] for _ in range(repeats)]
+    return [typical(costs) for costs in zip(*rounds, strict=True)]
+
+
+def with_param(folder: Path, key: str, value: object) -> Path:
+    """A copy of a project, with one param changed."""
+    copy = shutil.copytree(folder, folder.with_name(f"{folder.name}_{key}"))
+    set_param(copy, key, value)
+    return copy
 
 
 def set_param(folder: Path, key: str, value: object) -> None:

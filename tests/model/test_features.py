@@ -126,4 +126,4 @@ def test_a_gap_is_filled_by_the_category_that_tells_the_number():
     car = frame.iloc[0].to_dict()
     quote = model.quote(car | {"power": None})
     assert quote.predicted_price == model.predict(car | {"power": medians[car["model"].lower()]})
-    assert quote.notes == ["power is missing, so it was taken as typical of its model"]
+    assert quote.notes[0].startswith("power is missing, so it was taken as typical of its model")

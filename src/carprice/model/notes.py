@@ -67,11 +67,10 @@ class FieldNotes:
         number = self._number
         if number is None:
             return ""
-        if number.fill_by:
-            return f", so it was taken as typical of its {number.fill_by}"
+        first = f"typical of its {number.fill_by} if known, else " if number.fill_by else ""
         if number.reference is not None:
-            return f", so {number.name} was taken as {number.fill:.6g}"
-        return f", so it was taken as {show(float(f'{number.fill:.7g}'), self.field)}"
+            return f", so {number.name} was taken as {first}{number.fill:.6g}"
+        return f", so it was taken as {first}{show(float(f'{number.fill:.7g}'), self.field)}"
 
     def _describe_unseen(self, value: str) -> str:
         if self._levels and self._levels.is_cut and not self._tags:
