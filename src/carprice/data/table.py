@@ -85,6 +85,8 @@ def compact(column: Column) -> Column:
         values, places = np.unique(_one_spelling(values), return_inverse=True)
     recode = np.zeros(len(column.values), code_type(len(values)))
     recode[used] = places
+    if (used == places).all():
+        return Column(values, column.codes.astype(recode.dtype, copy=False))
     return Column(values, recode.take(column.codes))
 
 

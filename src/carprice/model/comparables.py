@@ -30,8 +30,9 @@ def save_comparables(path: str | Path, model: PriceModel, rows: Table) -> None:
     rows = Table(
         {f.name: rows.columns[f.name] for f in model.fields}, rows.row_numbers, rows.prices
     )
-    _, first = np.unique(row_keys(rows) + rows.prices.view(np.uint64), return_index=True)
-    rows = rows.take(first)
+    keys = row_keys(rows) + rows.prices.view(np.uint64)
+    order = np.argsort(keys)  # any one of equal rows will do, so the sort need not be stable
+    rows = rows.take(order[np.append(True, np.diff(keys[order]) != 0)])
     save_table(path, Table(rows.columns, np.zeros(len(rows), np.intp), rows.prices))
 
 
