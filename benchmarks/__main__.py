@@ -5,13 +5,13 @@ import tempfile
 from pathlib import Path
 
 from benchmarks.accuracy import accuracy, ranges, raw_files
-from benchmarks.pipeline import commands, default_million, million, pipeline
+from benchmarks.pipeline import commands, default_million, million, pipeline, shapes
 from benchmarks.prediction import command_line, http, python
 
 _PARTS = (
     *(accuracy, raw_files, ranges),
     *(pipeline, python, command_line, http),
-    *(million, default_million, commands),
+    *(million, default_million, commands, shapes),
 )
 PARTS = {part.__name__: part for part in _PARTS}
 

@@ -7,7 +7,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from benchmarks import workspace
+from benchmarks import awkward, workspace
 from benchmarks.measure import Cost, heading, row, run, seconds_of
 from benchmarks.peers import PEERS
 from benchmarks.tasks import real_table, rmse_log, tidy
@@ -60,11 +60,7 @@ def default_million(scratch: Path) -> None:
     table = synthetic_table(scratch, MILLION)
     folder = workspace.project(scratch, "default", table)
     (cost,) = full_runs(folder)
-    row(
-        "carprice",
-        cost,
-        f"{json.loads((folder / 'metrics/test.json').read_text())['rmse_log']:.4f}",
-    )
+    row("carprice", cost, _test_rmse(folder))
     inputs = tidy(pd.read_csv(table), "msrp")
     prices, is_test = inputs.pop("price"), np.zeros(MILLION, bool)
     is_test[load_table(folder / "data/interim/test.table").row_numbers - 2] = True
@@ -93,3 +89,19 @@ def commands(scratch: Path) -> None:
             costs.setdefault(name, []).append(run(["carprice", *arguments], folder))
     for name, found in costs.items():
         row(f"`{name}`", *found)
+
+
+def shapes(scratch: Path) -> None:
+    heading("`default` on awkward synthetic tables, whose noise is 0.1", "Table", "Cost", "RMSE")
+    for name, make in {
+        "1,000 columns": awkward.wide,
+        "1M distinct texts": awkward.distinct,
+    }.items():
+        table, folder = scratch / f"{make.__name__}.csv", scratch / make.__name__
+        make().to_csv(table, index=False)
+        run(["carprice", "init", folder, "--data", table, "--target", "price"], scratch)
+        row(name, *full_runs(folder), _test_rmse(folder))
+
+
+def _test_rmse(folder: Path) -> str:
+    return f"{json.loads((folder / 'metrics/test.json').read_text())['rmse_log']:.4f}"

@@ -18,3 +18,6 @@ gc.set_threshold(100_000)
 # Once glibc has freed a block this large, it reuses the memory of smaller arrays. Otherwise each
 # one is mapped afresh, and the page faults take a tenth of the time on a million rows.
 bytes(30 << 20)
+
+# LightGBM loads scikit-learn if it can, which costs a second. No stage needs it.
+sys.modules["sklearn"] = None  # type: ignore[assignment]
