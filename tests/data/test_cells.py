@@ -104,3 +104,19 @@ def test_written_dates_read_back(day):
         assert parse_date(day.strftime(form)) == parse_date(day)
     assert parse_date(day.strftime("%m/%d/%Y"), "month_first") == parse_date(day)
     assert int(parse_date(day)) == day.year
+
+
+@pytest.mark.parametrize(
+    ("cell", "expected"),
+    [
+        ("(121.4)", (-121.4, "")),
+        ("($1,200)", (-1200, "$")),
+        ("1,200.50-", (-1200.5, "")),
+        ("1200.-", (1200, "")),
+        ("2015-", None),
+        ("(-5)", None),
+        ("(none)", None),
+    ],
+)
+def test_negatives_as_accountants_write_them(cell, expected):
+    assert parse_number(cell) == expected

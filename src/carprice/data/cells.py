@@ -49,6 +49,8 @@ _NUMBER = re.compile(
     rf"(?:_?(?P<scale>{'|'.join(_SCALES)})(?:(?<=lakh)s|(?<=crore)s)?(?![^\W_]|/))?"
     r"_?(?P<unit>l/100_?km|(?:[^\W\d_]|[%°\"$€£¥₹₽₩₺₪₫₱฿])(?:[^\W\d]|[./$]){0,14}[23]?)?"
 )
+# (12) and 12.50- are negative. A bare 2015- is more likely an open span, so it stays unreadable.
+_ACCOUNTING = re.compile(r"^\(([^-+]+)\)$|^([\d.,]+[.,]\d+)-$")
 _DIGITS = {
     mark: re.compile(
         rf"(\d*|[1-9]\d{{0,2}}(?:[{group}_'\u2019]\d{{2,3}})*[{group}_'\u2019]\d{{3}})"
@@ -115,6 +117,8 @@ def parse_number(cell: object, mark: DecimalMark = "point") -> tuple[float, str]
     text = _fold(cell)
     if text in NO_VALUE:
         return nan, ""
+    if text.endswith((")", "-")):
+        text = _ACCOUNTING.sub(r"-\1\2", text)
     match = _NUMBER.fullmatch(text.replace("\u2212", "-"))
     # The mark is a matter of spelling, and a cell that is a number already has none.
     digits = match and _DIGITS[mark if isinstance(cell, str) else "point"].fullmatch(
