@@ -51,6 +51,14 @@ class Penalty(NamedTuple):
     def times(self, factor: float) -> "Penalty":
         return Penalty(self.diagonal * factor, self.link * factor)
 
+    def add_to(self, gram: Array, columns: Array, sizes: Array) -> None:
+        """`gram` covers these `columns`, whose sums of squares are `sizes`."""
+        steps, link = np.arange(len(gram)), self.link[columns[:-1]]
+        floor = MIN_SHARED_PENALTY * np.where(sizes > 0, sizes, 1)
+        gram[steps, steps] += self.diagonal[columns] + floor
+        gram[steps[:-1], steps[1:]] -= link
+        gram[steps[1:], steps[:-1]] -= link
+
 
 class Trust(NamedTuple):
     """A weight for each row, and a factor on the penalty of each column that a batch owns."""
@@ -137,11 +145,7 @@ class System:
             if len(self.y) <= KEPT_ROWS:
                 kept.append(piece)
 
-        steps, link = np.arange(len(gram)), penalty.link[batches.shared[:-1]]
-        floor = MIN_SHARED_PENALTY * np.where(sizes > 0, sizes, 1)
-        gram[steps, steps] += penalty.diagonal[batches.shared] + floor
-        gram[steps[:-1], steps[1:]] -= link
-        gram[steps[1:], steps[:-1]] -= link
+        penalty.add_to(gram, batches.shared, sizes)
         weights = np.zeros((batches.width, self.y.shape[1]))
         with_leverage = with_rows and len(self.y) <= LEVERAGE_ROWS
         weights[batches.shared], covariance = solve_dense(gram, moments, with_leverage)
