@@ -22,7 +22,7 @@ from carprice.data.convert import (
 from carprice.data.raw import RawTable
 from carprice.data.schema import Field, Schema
 from carprice.data.spelling import learn_spellings
-from carprice.data.table import Array, Column, Table, compact, is_gap, row_keys, value_counts
+from carprice.data.table import Array, Column, Table, compact, is_gap, priced_keys, value_counts
 
 MIN_ROWS = 20
 MAX_LEVELS = 5_000_000
@@ -223,7 +223,7 @@ def _issues(
 
 
 def _summary(raw: RawTable, table: Table, issues: Issues) -> dict[str, float]:
-    keys = np.sort(row_keys(table) + table.prices.view(np.uint64))
+    keys = np.sort(priced_keys(table))
     return {
         "rows_read": len(raw),
         "rows_kept": len(table),

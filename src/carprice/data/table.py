@@ -127,6 +127,12 @@ def row_keys(table: Table, names: Iterable[str] | None = None) -> Array:
     return keys
 
 
+def priced_keys(table: Table) -> Array:
+    """Equal for rows that are repeats of each other, price included."""
+    keys: Array = row_keys(table) + table.prices.view(np.uint64)
+    return keys
+
+
 def _hash(texts: Iterable[str]) -> Array:
     digests = b"".join([blake2b(text.encode(), digest_size=8).digest() for text in texts])
     return np.frombuffer(digests, "<u8")

@@ -7,7 +7,7 @@ import numpy as np
 
 from carprice.base.errors import InputError
 from carprice.data.store import load_table, save_table
-from carprice.data.table import Array, Column, Table, row_keys
+from carprice.data.table import Array, Column, Table, priced_keys
 from carprice.features import text
 from carprice.model.notes import show
 from carprice.model.price_model import PriceModel, Record
@@ -30,7 +30,7 @@ def save_comparables(path: str | Path, model: PriceModel, rows: Table) -> None:
     rows = Table(
         {f.name: rows.columns[f.name] for f in model.fields}, rows.row_numbers, rows.prices
     )
-    keys = row_keys(rows) + rows.prices.view(np.uint64)
+    keys = priced_keys(rows)
     order = np.argsort(keys)  # any one of equal rows will do, so the sort need not be stable
     rows = rows.take(order[np.append(True, np.diff(keys[order]) != 0)])
     save_table(path, Table(rows.columns, np.zeros(len(rows), np.intp), rows.prices))

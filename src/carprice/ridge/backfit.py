@@ -37,5 +37,6 @@ def backfit(
         blocks.append((columns, x, curvature[:, None]))
     for columns, x, curvature in blocks * SWEEPS:
         pull = x.T @ (row_weights[:, None] * residuals) - penalty[columns, None] * weights[columns]
-        weights[columns] += pull / curvature
-        residuals -= x @ (pull / curvature)
+        step = pull / curvature
+        weights[columns] += step
+        residuals -= x @ step

@@ -44,9 +44,8 @@ class Batches:
         self.is_own[-1] = self.is_shared[-1] = False
         self.shared = np.flatnonzero(self.is_shared)
         self.place = np.cumsum(self.is_shared) - 1
-        self._kept: list[Batch] = []
-        if design.height <= KEPT_ROWS:
-            self._kept = list(self)
+        kept = len(self.rows) if design.height <= KEPT_ROWS else 0
+        self._kept = [self._build(number) for number in range(kept)]
 
     def __getitem__(self, number: int) -> Batch:
         return self._kept[number] if self._kept else self._build(number)
