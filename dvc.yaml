@@ -10,6 +10,8 @@ stages:
       - stages/__init__.py
       - stages/common.py
       - ${library}/base
+      - ${library}/cells
+      - ${library}/files
       - ${library}/data
     params: [data]
     outs:
@@ -29,6 +31,7 @@ stages:
       - stages/__init__.py
       - stages/common.py
       - ${library}/base
+      - ${library}/cells
       - ${library}/data
     params: [split]
     outs:
@@ -45,9 +48,10 @@ stages:
       - stages/__init__.py
       - stages/common.py
       - ${library}/base
+      - ${library}/cells
       - ${library}/data
       - ${library}/features
-      - ${library}/ridge
+      - ${library}/members
     params: [features]
     outs:
       - data/interim/plan.json
@@ -62,10 +66,10 @@ stages:
       - stages/__init__.py
       - stages/common.py
       - ${library}/base
+      - ${library}/cells
       - ${library}/data
       - ${library}/features
-      - ${library}/ridge
-      - ${library}/trees
+      - ${library}/members
     params: [trees]
     outs:
       - data/interim/boosters.json
@@ -82,10 +86,10 @@ stages:
       - stages/__init__.py
       - stages/common.py
       - ${library}/base
+      - ${library}/cells
       - ${library}/data
       - ${library}/features
-      - ${library}/ridge
-      - ${library}/trees
+      - ${library}/members
       - ${library}/model
       - ${library}/training
       - ${library}/evaluation
@@ -111,10 +115,11 @@ stages:
       - stages/__init__.py
       - stages/common.py
       - ${library}/base
+      - ${library}/cells
+      - ${library}/files
       - ${library}/data
       - ${library}/features
-      - ${library}/ridge
-      - ${library}/trees
+      - ${library}/members
       - ${library}/model
       - ${library}/training
     params: [final]
@@ -133,10 +138,11 @@ stages:
       - stages/__init__.py
       - stages/common.py
       - ${library}/base
+      - ${library}/cells
+      - ${library}/files
       - ${library}/data
       - ${library}/features
-      - ${library}/ridge
-      - ${library}/trees
+      - ${library}/members
       - ${library}/model
       - ${library}/training
       - ${library}/evaluation

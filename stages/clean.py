@@ -1,10 +1,10 @@
 """Read the table, type its cells, and account for every row that is set aside."""
 
-from carprice.base.files import write_json
 from carprice.base.params import Params
+from carprice.base.writes import write_json
 from carprice.data.clean import clean
-from carprice.data.read import read_file
 from carprice.data.store import save_table
+from carprice.files.read import read_file
 from stages import common as io
 
 

@@ -1,7 +1,7 @@
 """Score the saved model, once, on rows that played no part in making it."""
 
-from carprice.base.files import write_json
 from carprice.base.params import Params
+from carprice.base.writes import write_json
 from carprice.data.store import load_table
 from carprice.evaluation.held_out import evaluate
 from carprice.model import PriceModel

@@ -1,10 +1,10 @@
 """Learn the vocabulary, fills, curves, crosses and block penalties from training rows."""
 
-from carprice.base.files import write_json
 from carprice.base.params import Params
+from carprice.base.writes import write_json
 from carprice.data.schema import Schema
 from carprice.data.store import load_table
-from carprice.ridge.plan import learn_plan
+from carprice.members.ridge.plan import learn_plan
 from stages import common as io
 
 

@@ -4,12 +4,12 @@ from carprice.base.params import Params
 from carprice.data.schema import Schema
 from carprice.data.store import load_arrays, load_table
 from carprice.data.table import concat
+from carprice.members.ridge.plan import Plan
+from carprice.members.trees.boosters import SavedBooster
 from carprice.model.comparables import FILE_NAME, save_comparables
 from carprice.model.price_model import NO_RANGE
-from carprice.ridge.plan import Plan
 from carprice.training.final import train_final
 from carprice.training.tune import Choice, HeldOut
-from carprice.trees.boosters import SavedBooster
 from stages import common as io
 
 

@@ -1,7 +1,7 @@
 """Grow the optional trees. When they are off, not even NumPy is loaded."""
 
-from carprice.base.files import write_json
 from carprice.base.params import Params
+from carprice.base.writes import write_json
 from stages import common as io
 
 
@@ -10,8 +10,8 @@ def main(params: Params) -> None:
     val_logs = []
     if params.trees.kind != "none":
         from carprice.data.store import load_table
-        from carprice.ridge.plan import Plan
-        from carprice.trees.fit import fit_trees
+        from carprice.members.ridge.plan import Plan
+        from carprice.members.trees.fit import fit_trees
 
         spec = io.read_json(io.PLAN, Plan).spec
         trees = fit_trees(spec, load_table(io.TRAIN), load_table(io.VAL), params.trees)

@@ -2,11 +2,11 @@
 
 import numpy as np
 
-from carprice.base.files import write_json
 from carprice.base.params import Params
+from carprice.base.writes import write_json
 from carprice.data.store import load_table, save_arrays
 from carprice.evaluation.scores import validation_metrics
-from carprice.ridge.plan import Plan
+from carprice.members.ridge.plan import Plan
 from carprice.training.tune import edge_warning, tune
 from stages import common as io
 

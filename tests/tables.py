@@ -5,7 +5,7 @@ import pandas as pd
 
 from carprice.base.params import FeatureParams
 from carprice.data.clean import clean_inputs
-from carprice.data.frames import from_frame
+from carprice.files.frames import from_frame
 
 KINDS = {
     "make": "category",

@@ -17,6 +17,8 @@ from sklearn.utils.validation import (
 )
 from threadpoolctl import threadpool_limits
 
+from carprice.audit.columns import infer_columns
+from carprice.base.columns import Array
 from carprice.base.errors import InputError, suggest
 from carprice.base.params import (
     DataParams,
@@ -27,21 +29,20 @@ from carprice.base.params import (
     TuneParams,
     convert,
 )
-from carprice.data.cells import clean_name
+from carprice.cells.text import clean_name
 from carprice.data.clean import clean_inputs
-from carprice.data.frames import from_frame
-from carprice.data.kinds import infer_columns
 from carprice.data.parse import parse_table
 from carprice.data.schema import Schema
 from carprice.data.split import hold_out
-from carprice.data.table import Array, Table
+from carprice.data.table import Table
 from carprice.features.design import Design, Layout
 from carprice.features.spec import Spec
-from carprice.ridge.matrix import solve_matrix
-from carprice.ridge.plan import learn_plan
+from carprice.files.frames import from_frame
+from carprice.members.ridge.matrix import solve_matrix
+from carprice.members.ridge.plan import learn_plan
+from carprice.members.trees.fit import fit_trees
 from carprice.training.final import train_final
 from carprice.training.tune import tune
-from carprice.trees.fit import fit_trees
 
 _FEATURES, _TREES, _FINAL, _SPLIT = FeatureParams(), TreeParams(), FinalParams(), SplitParams()
 
@@ -70,7 +71,7 @@ class _TableEstimator(BaseEstimator):  # type: ignore[misc]
 
     def _learn_table(self, frame: pd.DataFrame, prices: Array) -> tuple[Table, Schema]:
         raw = from_frame(frame)
-        self.decisions_ = infer_columns(raw, None, prices)
+        self.decisions_ = infer_columns(raw, prices)
         kinds: dict[str, str] = {decision.name: decision.kind for decision in self.decisions_}
         for label, kind in (self.columns or {}).items():
             if clean_name(label) not in kinds:

@@ -7,10 +7,10 @@ from dvc.utils.hydra import apply_overrides
 from dvc.utils.serialize import load_yaml
 from msgspec.structs import replace
 
-from carprice.app.params_file import render
-from carprice.app.recipes import COURSE, RECIPES
+from carprice.app.project.params_file import render
+from carprice.app.project.recipes import COURSE, RECIPES
 from carprice.base.params import Filter, parse_params
-from carprice.data.cells import clean_name
+from carprice.cells.text import clean_name
 
 ODD_NAMES = [
     "no", "on", "null", "2020", "1e5", "2024-01-31", "a:_b", "#", "it's", '"x"', "a\\b", "${x}",

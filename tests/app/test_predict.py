@@ -12,10 +12,10 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from carprice.app import writers
 from carprice.app.cli import main
-from carprice.app.one_car import round_prices
+from carprice.app.commands.one_car import round_prices
 from carprice.estimators import PriceRegressor
+from carprice.files import writers
 from carprice.model import PriceModel
 from carprice.model.comparables import FILE_NAME, save_comparables
 from projects import SAMPLE, write_sample

@@ -6,7 +6,7 @@ from http.server import HTTPServer, SimpleHTTPRequestHandler
 
 import pytest
 
-from carprice.app import fetch
+from carprice.app.project import fetch
 from carprice.base.params import Filter, parse_params
 from projects import ROOT, Project, contents, write_sample
 

@@ -5,7 +5,9 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from carprice.data.cells import clean_name, clean_text, parse_date, parse_number, split_tags
+from carprice.cells.dates import parse_date
+from carprice.cells.numbers import parse_number
+from carprice.cells.text import clean_name, clean_text, split_tags
 
 quick = settings(derandomize=True, max_examples=150, deadline=None, database=None)
 any_cell = st.text() | st.text("0123456789.,-+e_ $k/:") | st.floats() | st.integers()

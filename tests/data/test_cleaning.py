@@ -6,9 +6,9 @@ import pytest
 from carprice.base.errors import InputError
 from carprice.base.params import DataParams, Filter
 from carprice.data.clean import clean, clean_inputs
-from carprice.data.frames import from_frame
-from carprice.data.read import read_file
 from carprice.data.schema import Schema
+from carprice.files.frames import from_frame
+from carprice.files.read import read_file
 
 
 @pytest.fixture

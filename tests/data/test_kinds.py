@@ -2,12 +2,12 @@ import numpy as np
 import pandas as pd
 import pytest
 
+from carprice.audit.columns import infer_columns
+from carprice.audit.suspects import suspect_prices
 from carprice.base.params import DataParams, Filter
 from carprice.data.clean import clean
-from carprice.data.frames import from_frame
-from carprice.data.kinds import infer_columns
-from carprice.data.read import read_file
-from carprice.data.suspects import suspect_prices
+from carprice.files.frames import from_frame
+from carprice.files.read import read_file
 
 
 @pytest.mark.parametrize("rows", [60, 3000])
@@ -48,11 +48,10 @@ def test_kinds(rows):
         },
     }
     frame = pd.DataFrame({n: c for columns in expected.values() for n, c in columns.items()})
-    decisions = infer_columns(from_frame(frame), None, price)
+    decisions = infer_columns(from_frame(frame), price)
     assert {d.label: d.kind for d in decisions} == {n: k for k in expected for n in expected[k]}
     assert "hp" in decisions[3].reason
     assert infer_columns(from_frame(frame.assign(Price=price)), "price") == decisions
-    assert len(infer_columns(from_frame(frame), None)) == len(decisions)
 
 
 def test_a_category_that_sets_prices_far_apart_is_honest():
@@ -60,7 +59,7 @@ def test_a_category_that_sets_prices_far_apart_is_honest():
     grade = random.integers(1, 4, 300)
     prices = 1000 * 2.0**grade * random.lognormal(0, 0.03, 300)
     raw = from_frame(pd.DataFrame({"grade": grade, "make": np.array(list("-abc"))[grade]}))
-    assert [d.kind for d in infer_columns(raw, None, prices)] == ["number", "category"]
+    assert [d.kind for d in infer_columns(raw, prices)] == ["number", "category"]
 
 
 def test_suspect_prices():

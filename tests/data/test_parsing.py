@@ -5,9 +5,9 @@ import pandas as pd
 import pytest
 
 from carprice.base.errors import InputError
-from carprice.data.frames import from_frame
 from carprice.data.parse import RecordParser, parse_table
 from carprice.data.schema import Field, Schema
+from carprice.files.frames import from_frame
 
 SCHEMA = Schema(
     [

@@ -11,9 +11,9 @@ import pytest
 import xlsxwriter
 
 from carprice.base.errors import InputError
-from carprice.data import delimited
-from carprice.data.raw import join_batches
-from carprice.data.read import read_batches, read_file
+from carprice.files import delimited
+from carprice.files.raw import join_batches
+from carprice.files.read import read_batches, read_file
 
 HEADER = ["Make", "Trim", "Price"]
 ROWS = [["Citroën", 'C3, 15" rims', "4500"], ["Škoda", "two\nlines", "900"], ["BMW", "", "7"]]
@@ -161,7 +161,8 @@ def test_stages_do_not_pay_for_pandas(saved):
     script = """
 import sys
 from carprice.base.params import DataParams, SplitParams
-from carprice.data import clean, parse, read, split, store
+from carprice.data import clean, parse, split, store
+from carprice.files import read
 assert "pyarrow" not in sys.modules
 params = DataParams("", "price", {"make": "category", "hp": "number"})
 store.save_table(sys.argv[2], clean.clean(read.read_file(sys.argv[1]), params).table)

@@ -1,11 +1,12 @@
 import numpy as np
 import pytest
 
+from carprice.base.columns import Column, encode
 from carprice.base.errors import InputError
 from carprice.base.params import SplitParams
 from carprice.data.split import hold_out, split_rows
 from carprice.data.store import load_arrays, load_table, save_arrays, save_table
-from carprice.data.table import Column, Table, concat, encode, row_keys
+from carprice.data.table import Table, concat, row_keys
 
 
 def table_of(makes, years):

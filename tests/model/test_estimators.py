@@ -10,7 +10,7 @@ from sklearn.utils.estimator_checks import parametrize_with_checks
 from benchmarks.tasks import TASKS
 from carprice.base.errors import InputError
 from carprice.estimators import PriceFeaturizer, PriceRegressor, PriceRidge
-from carprice.ridge import matrix
+from carprice.members.ridge import matrix
 from tables import KINDS, listings, rmse_log
 
 FRAME, PRICES = listings(500)

@@ -6,12 +6,12 @@ from msgspec.structs import replace
 from carprice.base.errors import InputError
 from carprice.base.params import Derived, FeatureParams, Fill
 from carprice.data.clean import clean_inputs
-from carprice.data.frames import from_frame
 from carprice.estimators import PriceRegressor
 from carprice.features import text
 from carprice.features.design import Design, Layout
 from carprice.features.learn import MAX_KNOTS_IN_ALL, learn_spec
-from carprice.ridge.plan import learn_plan
+from carprice.files.frames import from_frame
+from carprice.members.ridge.plan import learn_plan
 from tables import KINDS, PLAIN, listings, typed
 
 

@@ -10,14 +10,14 @@ from msgspec.structs import replace
 from carprice.base.params import FeatureParams
 from carprice.features import design as design_module
 from carprice.features.design import Design, Layout
-from carprice.ridge import batches as batches_module
-from carprice.ridge import fit as fit_module
-from carprice.ridge import search as search_module
-from carprice.ridge import solve as solve_module
-from carprice.ridge.batches import Batches
-from carprice.ridge.fit import Ridge
-from carprice.ridge.plan import learn_plan
-from carprice.ridge.solve import Penalty, System, Trust
+from carprice.members.ridge import batches as batches_module
+from carprice.members.ridge import fit as fit_module
+from carprice.members.ridge import search as search_module
+from carprice.members.ridge import solve as solve_module
+from carprice.members.ridge.batches import Batches
+from carprice.members.ridge.fit import Ridge
+from carprice.members.ridge.plan import learn_plan
+from carprice.members.ridge.solve import Penalty, System, Trust
 from tables import PLAIN, listings, typed
 
 CROSSES = [("model", "fuel"), ("model", "power"), ("make", "year:step"), ("year", "power")]

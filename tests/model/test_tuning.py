@@ -5,7 +5,7 @@ from msgspec.structs import replace
 from carprice.base.errors import InputError
 from carprice.base.params import TuneParams, parse_params
 from carprice.evaluation.scores import rmse, rmse_interval
-from carprice.ridge.plan import learn_plan
+from carprice.members.ridge.plan import learn_plan
 from carprice.training.tune import edge_warning, tune
 from tables import KINDS, PLAIN, listings, typed
 

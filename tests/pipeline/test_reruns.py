@@ -31,11 +31,11 @@ def test_param_edits_rerun_only_their_stages_and_undoing_one_reruns_none(project
 
 def test_only_code_that_a_stage_imports_reruns_it(project):
     assert list(project.path.glob("src/carprice/*/__pycache__"))
-    (project / "src/carprice/ridge/__pycache__/other.pyc").write_bytes(b"new")
+    (project / "src/carprice/members/ridge/__pycache__/other.pyc").write_bytes(b"new")
     append_comment(project / "src/carprice/app/cli.py")
     append_comment(project / "src/carprice/estimators.py")
     assert project.repro() == []
-    append_comment(project / "src/carprice/ridge/solve.py")
+    append_comment(project / "src/carprice/members/ridge/solve.py")
     assert project.repro() == STAGES[2:]
 
 

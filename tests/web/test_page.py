@@ -5,7 +5,8 @@ import pandas as pd
 from playwright.sync_api import expect
 
 from carprice.app.service.form import SUGGESTIONS, Form
-from carprice.data.table import Table, encode
+from carprice.base.columns import encode
+from carprice.data.table import Table
 from carprice.model import PriceModel
 
 HOSTILE = "\"'><img/src=x/onerror=document.title=1>{{7*7}}" + "w" * 30

@@ -91,13 +91,13 @@ def _spellings(args: Namespace) -> dict[str, str | None]:
 
 
 def _init(args: Namespace) -> None:
-    from carprice.app.init import init
+    from carprice.app.project.init import init
 
     init(args.folder, args.data, args.target, _spellings(args))
 
 
 def _use(args: Namespace) -> None:
-    from carprice.app.use import use
+    from carprice.app.project.use import use
 
     if not (args.recipe or args.data or args.target):
         raise InputError("nothing to switch; name a recipe, give --data FILE, or both")
@@ -105,7 +105,7 @@ def _use(args: Namespace) -> None:
 
 
 def _fetch(args: Namespace) -> None:
-    from carprice.app.fetch import URL, fetch
+    from carprice.app.project.fetch import URL, fetch
 
     fetch(Path(), args.url or URL)
 
@@ -115,19 +115,19 @@ def _predict(args: Namespace) -> None:
     if len(args.words) == 1 and ("=" not in first or os.path.exists(first)):  # noqa: PTH110
         if args.json:
             raise InputError("--json is for one car; a file comes back as CSV, xlsx or Parquet")
-        from carprice.app.price_file import price_file
+        from carprice.app.commands.price_file import price_file
 
         price_file(args.model, Path(first), args.output)
     elif args.output:
         raise InputError("--output is for a file; give one FILE, or use --json for one car")
     else:
-        from carprice.app.one_car import predict
+        from carprice.app.commands.one_car import predict
 
         predict(args.model, args.words, args.json)
 
 
 def _explain(args: Namespace) -> None:
-    from carprice.app.one_car import explain
+    from carprice.app.commands.one_car import explain
 
     explain(args.model, args.words, args.json)
 

@@ -1,13 +1,8 @@
 """Printing. Users' text may hold control characters, which a terminal would obey."""
 
-import re
 import sys
 
-_CONTROL = re.compile("[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069]")
-
-
-def printable(text: str) -> str:
-    return _CONTROL.sub(lambda match: match[0].encode("unicode_escape").decode(), text)
+from carprice.cells.text import printable
 
 
 def say(*lines: str) -> None:

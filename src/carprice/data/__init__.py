@@ -1,1 +1,1 @@
-"""From a file or a frame to typed rows: read, parse cells, clean, split."""
+"""The typed table and its schema: kinds, cleaning, splitting and storing."""

@@ -8,8 +8,10 @@ import msgspec
 import numpy as np
 from msgspec.structs import replace
 
+from carprice.base.columns import Array, Column, compact, is_gap, value_counts
 from carprice.base.errors import InputError
 from carprice.base.params import DataParams, Filter, Kind
+from carprice.cells.text import shorten
 from carprice.data.convert import (
     convert_cell,
     convert_column,
@@ -17,12 +19,11 @@ from carprice.data.convert import (
     keep_unit,
     main_unit,
     read_numbers,
-    shorten,
 )
-from carprice.data.raw import RawTable
 from carprice.data.schema import Field, Schema
 from carprice.data.spelling import learn_spellings
-from carprice.data.table import Array, Column, Table, compact, is_gap, priced_keys, value_counts
+from carprice.data.table import Table, priced_keys
+from carprice.files.raw import RawTable
 
 MIN_ROWS = 20
 MAX_LEVELS = 5_000_000

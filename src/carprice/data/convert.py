@@ -1,18 +1,17 @@
 """From raw cells to a field's values. Training, files, frames and single records all come here."""
 
-import re
 from collections import Counter
 from math import nan
 
 import numpy as np
 
-from carprice.data.cells import CURRENCY, LARGEST, UNITS, clean_text, parse_date, parse_number
+from carprice.base.columns import Array, Column, object_array, value_counts
+from carprice.cells.dates import parse_date
+from carprice.cells.numbers import CURRENCY, LARGEST, UNITS, parse_number
+from carprice.cells.text import clean_text, shorten
 from carprice.data.schema import Field
-from carprice.data.table import Array, Column, object_array, value_counts
 
-SHOWN_CHARACTERS = 60
 UNIT_SHARE = 0.05  # rarer words after a number are junk, not the column's unit
-_CONTROL = re.compile("[\x00-\x1f\x7f-\x9f]")
 
 
 def convert_cell(cell: object, field: Field) -> float | str | None:
@@ -47,13 +46,6 @@ def describe(cell: object, field: Field) -> str:
     if field.kind == "number" and parse_number(cell, field.decimal_mark):
         wanted += f" in {field.unit}" if field.unit else " with no unit"
     return f"{field.name} is '{shorten(cell)}'; give {wanted} or leave it blank"
-
-
-def shorten(cell: object) -> str:
-    text = " ".join(str(cell).split()).encode(errors="replace").decode()
-    if not text.isprintable():  # messages reach terminals, which obey control characters
-        text = _CONTROL.sub("\ufffd", text)
-    return text if len(text) <= SHOWN_CHARACTERS else text[:SHOWN_CHARACTERS] + "..."
 
 
 def convert_column(raw: Column, field: Field) -> tuple[Column, Array]:

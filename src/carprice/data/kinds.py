@@ -2,24 +2,26 @@
 
 import re
 from collections import Counter
-from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 
+from carprice.base.columns import Array, Column, compact, value_counts
 from carprice.base.params import Kind
-from carprice.data.cells import NO_VALUE, UNITS, DecimalMark, parse_date, split_tags
+from carprice.cells.dates import parse_date
+from carprice.cells.numbers import UNITS, DecimalMark
+from carprice.cells.text import NO_VALUE, split_tags
 from carprice.data.convert import convert_column, count_units, main_unit, read_numbers
-from carprice.data.leaks import find_leaks, rank_correlation
-from carprice.data.raw import RawTable
 from carprice.data.schema import Field
 from carprice.data.spelling import examine
-from carprice.data.table import Array, Column, compact, value_counts
+from carprice.files.raw import RawTable
 
 SAMPLE_ROWS = 10_000
 MOSTLY = 0.8
 NEARLY_ALL = 0.95
 MANY_VALUES = 30
 MAX_TAGS = 300
+MIN_ID_ROWS = 20
 _ID_NAME = re.compile(
     r"(^|[\W_])(id|pid|uid|uuid|guid|vin|sku|key|ref|index|idx|row|order|serial|phone)$"
     r"|^(id_|unnamed|column_\d+$|#$)"
@@ -30,52 +32,40 @@ _DATE_NAME = re.compile(r"(^|_)date|date$")
 _URL = re.compile(r"https?://|www\.")
 
 
-@dataclass(frozen=True)
-class Decision:
+class Decision(NamedTuple):
+    """A column's kind, and the reason as users read it."""
+
     name: str
     label: str
     kind: Kind
     reason: str
 
 
-def infer_columns(raw: RawTable, target: str | None, prices: Array | None = None) -> list[Decision]:
-    """One decision for each column but the target, in the table's order."""
+def sample_cells(raw: RawTable) -> tuple[Array, dict[str, Column]]:
+    """The positions of a seeded sample of whole rows, and each column's cells in them."""
     rows = np.delete(np.arange(len(raw)), list(raw.faults))
     if len(rows) > SAMPLE_ROWS:
         rows = np.sort(np.random.RandomState(0).choice(rows, SAMPLE_ROWS, replace=False))
-    samples = {name: _sample(raw.column(name), rows) for name in raw.names}
-    if target is not None:
-        target = raw.find(target, "the target")
-        prices = _numbers(samples.pop(target))[0]
-    elif prices is not None:
-        prices = np.asarray(prices, float)[rows]
-    else:
-        prices = np.full(len(rows), np.nan)
-    prices = np.where(prices > 0, prices, np.nan)
+    samples = {}
+    for name, column in zip(raw.names, raw.columns, strict=True):
+        used, codes = np.unique(column.codes[rows], return_inverse=True)
+        samples[name] = Column(column.values[used], codes)
+    return rows, samples
 
-    decisions, numbers, levels = {}, {}, {}
-    for name, cells in samples.items():
-        texts = compact(convert_column(cells, Field(name, name, "category"))[0])
-        values, units = _numbers(cells)
-        kind, reason = _decide(raw.label(name), name, cells, texts, values, units, prices, len(raw))
-        if kind in ("category", "text") and len(cells.values) < len(raw.column(name).values):
+
+def decide(raw: RawTable, name: str, cells: Column, prices: Array) -> tuple[Decision, Array]:
+    """From a sample of a column's cells. Also each row's number or level code, NaN for a gap."""
+    texts = compact(convert_column(cells, Field(name, name, "text"))[0])
+    numbers, units = any_numbers(cells)
+    kind, reason = _decide(raw.label(name), name, cells, texts, numbers, units, prices, len(raw))
+    if kind in ("category", "text"):
+        numbers = np.where((texts.values == "")[texts.codes], np.nan, texts.codes)
+        if len(cells.values) < len(raw.column(name).values):
             reason = f"at least {reason}"  # the sample missed some
-        decisions[name] = Decision(name, raw.label(name), kind, reason)
-        if kind == "number":
-            numbers[name] = values
-        elif kind in ("category", "text"):
-            levels[name] = np.where((texts.values == "")[texts.codes], np.nan, texts.codes)
-    for name, reason in find_leaks(numbers, levels, prices, target or "price").items():
-        decisions[name] = Decision(name, raw.label(name), "ignore", reason)
-    return list(decisions.values())
+    return Decision(name, raw.label(name), kind, reason), numbers
 
 
-def _sample(column: Column, rows: Array) -> Column:
-    used, codes = np.unique(column.codes[rows], return_inverse=True)
-    return Column(column.values[used], codes)
-
-
-def _numbers(cells: Column) -> tuple[Array, Counter[str]]:
+def any_numbers(cells: Column) -> tuple[Array, Counter[str]]:
     """Each row's number in whatever unit, or NaN, and the rows by unit."""
     mark: DecimalMark = examine(cells.values.tolist(), "number").verdict or "point"
     numbers, units = read_numbers(cells.values, Field("", "", "number", decimal_mark=mark))
@@ -139,15 +129,24 @@ def _is_id(name: str, numbers: Array, prices: Array, table_rows: int) -> bool:
     known = np.unique(numbers[~np.isnan(numbers)])
     if _ID_NAME.search(name) or _COUNTER_NAME.search(name):
         return True
-    if len(known) < 20:
+    if len(known) < MIN_ID_ROWS:
         return False
     span = known[-1] - known[0] + 1
     if span <= 1.5 * table_rows and (known[0] in (0, 1) or len(known) >= 200):
         return True
     is_long = known[0] >= 1e6 and known[-1] < 10 * known[0]
     never_collides = len(known) == np.isfinite(numbers).sum() and len(known) ** 2 > 40 * span
-    is_unrelated = abs(rank_correlation(numbers, prices)) < 3 / np.sqrt(len(known))
+    is_unrelated = abs(_rank_correlation(numbers, prices)) < 3 / np.sqrt(len(known))
     return bool((is_long or never_collides) and is_unrelated)
+
+
+def _rank_correlation(one: Array, other: Array) -> float:
+    """Of the rows where both are known; NaN if they are few."""
+    known = ~np.isnan(one + other)
+    if known.sum() < MIN_ID_ROWS:
+        return np.nan
+    first, second = (np.searchsorted(np.sort(v[known]), v[known]) for v in (one, other))
+    return float(np.corrcoef(first, second)[0, 1]) if first.any() and second.any() else np.nan
 
 
 def _decide_text(name: str, counts: dict[str, int]) -> tuple[Kind, str]:
@@ -163,7 +162,7 @@ def _decide_text(name: str, counts: dict[str, int]) -> tuple[Kind, str]:
         if len(leading & later) >= len(tags) / 4:
             return "tags", f"lists drawn from {len(tags)} tags"
     wordy = sum("_" in text for text in counts) >= 0.4 * distinct
-    if distinct >= NEARLY_ALL * filled and filled >= 20:
+    if distinct >= NEARLY_ALL * filled and filled >= MIN_ID_ROWS:
         patterns = {re.sub(r"\d+", "0", text) for text in counts}
         has_digits = sum("0" in pattern for pattern in patterns) > len(patterns) / 2
         if (

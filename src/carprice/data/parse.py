@@ -7,13 +7,15 @@ from typing import Any
 
 import numpy as np
 
+from carprice.base.columns import Column, object_array
 from carprice.base.errors import InputError, nearest, suggest
-from carprice.data.cells import LARGEST, clean_name
-from carprice.data.convert import SHOWN_CHARACTERS, convert_cell, convert_column, describe, shorten
-from carprice.data.raw import MAX_CELL_CHARACTERS, RawTable
+from carprice.cells.numbers import LARGEST
+from carprice.cells.text import SHOWN_CHARACTERS, clean_name, shorten
+from carprice.data.convert import convert_cell, convert_column, describe
 from carprice.data.schema import Field, Schema
 from carprice.data.spelling import adapt_spellings, adapt_to_cell
-from carprice.data.table import Column, Table, object_array
+from carprice.data.table import Table
+from carprice.files.raw import MAX_CELL_CHARACTERS, RawTable
 
 CACHED_CELLS = 10_000
 CACHED_KEY_CHARACTERS = 200

@@ -4,9 +4,10 @@ import msgspec
 import numpy as np
 from msgspec.structs import replace
 
+from carprice.base.columns import Array
 from carprice.base.params import Kind
-from carprice.data.cells import DateOrder, DecimalMark
-from carprice.data.table import Array
+from carprice.cells.dates import DateOrder
+from carprice.cells.numbers import DecimalMark
 
 
 class Field(msgspec.Struct, frozen=True, omit_defaults=True):

@@ -8,11 +8,12 @@ from typing import Any
 
 from msgspec.structs import replace
 
+from carprice.base.columns import Array
 from carprice.base.errors import InputError
-from carprice.data.cells import parse_date, parse_number
-from carprice.data.raw import RawTable
+from carprice.cells.dates import parse_date
+from carprice.cells.numbers import parse_number
 from carprice.data.schema import Field
-from carprice.data.table import Array
+from carprice.files.raw import RawTable
 
 WITNESSES = 2_000
 ENOUGH_VOTES = 100

@@ -2,10 +2,11 @@
 
 import numpy as np
 
+from carprice.base.columns import Array
 from carprice.base.errors import InputError, suggest
 from carprice.base.params import SplitParams
-from carprice.data.cells import clean_name
-from carprice.data.table import Array, Table, row_keys, scramble
+from carprice.cells.text import clean_name
+from carprice.data.table import Table, row_keys, scramble
 
 
 def split_rows(table: Table, params: SplitParams) -> tuple[Array, Array, Array]:

@@ -10,9 +10,10 @@ from pathlib import Path
 import msgspec
 import numpy as np
 
+from carprice.base.columns import Array, Column, code_type, compact, object_array
 from carprice.base.errors import InputError
-from carprice.base.files import replacing
-from carprice.data.table import Array, Column, Table, code_type, compact, object_array
+from carprice.base.writes import replacing
+from carprice.data.table import Table
 
 _Entry = tuple[str, str, tuple[int, ...], int]
 

@@ -4,9 +4,10 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from carprice.base.columns import Array
 from carprice.base.params import EvaluateParams, SplitParams
-from carprice.data.cells import clean_name
-from carprice.data.table import Array, Table, row_keys, sample_rows
+from carprice.cells.text import clean_name
+from carprice.data.table import Table, row_keys, sample_rows
 from carprice.evaluation.scores import price_scores, rmse, rmse_interval
 from carprice.evaluation.segments import segments
 from carprice.model import PriceModel

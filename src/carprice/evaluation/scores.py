@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from carprice.data.table import Array
+from carprice.base.columns import Array
 from carprice.features.spec import Spec
 from carprice.training.tune import Tuning
 

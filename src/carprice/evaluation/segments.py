@@ -4,10 +4,11 @@ from collections.abc import Iterator
 
 import numpy as np
 
+from carprice.base.columns import Array, Column, value_counts
 from carprice.base.errors import InputError, suggest
-from carprice.data.cells import clean_name
+from carprice.cells.text import clean_name
 from carprice.data.schema import Field
-from carprice.data.table import Array, Column, Table, value_counts
+from carprice.data.table import Table
 from carprice.model import PriceModel
 from carprice.model.notes import show
 

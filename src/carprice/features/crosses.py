@@ -5,8 +5,9 @@ from collections.abc import Sequence
 import numpy as np
 from msgspec.structs import replace
 
+from carprice.base.columns import Array
 from carprice.base.errors import InputError, suggest
-from carprice.data.table import Array, Table
+from carprice.data.table import Table
 from carprice.features.design import Design, Layout
 from carprice.features.spec import Atom, Cross, Spec
 

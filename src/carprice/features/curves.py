@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from carprice.data.table import Array
+from carprice.base.columns import Array
 from carprice.features.spec import Curve
 
 RUN_ON = 0.15

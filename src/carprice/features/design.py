@@ -6,7 +6,8 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from carprice.data.table import Array, Column, Table
+from carprice.base.columns import Array, Column
+from carprice.data.table import Table
 from carprice.features.spec import NO_ENTRY, Encoded, Feature, Number, Spec
 
 if TYPE_CHECKING:

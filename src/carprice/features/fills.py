@@ -4,8 +4,9 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from carprice.base.columns import Array, Column, compact, value_counts
 from carprice.base.params import FillRule
-from carprice.data.table import Array, Column, Table, compact, value_counts
+from carprice.data.table import Table
 
 MAX_CANDIDATES = 20
 MAX_ERROR_SHARE = 0.5

@@ -6,9 +6,10 @@ from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 import numpy as np
 from msgspec.structs import replace
 
+from carprice.base.columns import Array, Column, value_counts
 from carprice.base.errors import InputError, suggest
 from carprice.base.params import FeatureParams, Fill, Kind
-from carprice.data.table import Array, Column, Table, value_counts
+from carprice.data.table import Table
 from carprice.features import text
 from carprice.features.curves import learn_curve, strength
 from carprice.features.fills import telling_category, typical, typical_by_group

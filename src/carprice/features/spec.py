@@ -10,8 +10,8 @@ from typing import Literal, NamedTuple
 import msgspec
 import numpy as np
 
+from carprice.base.columns import Array
 from carprice.base.params import Transform
-from carprice.data.table import Array
 from carprice.features import text
 
 NO_ENTRY = -1

@@ -3,7 +3,7 @@
 import re
 from functools import lru_cache
 
-from carprice.data.cells import split_tags
+from carprice.cells.text import split_tags
 
 MAX_WORDS = 40
 

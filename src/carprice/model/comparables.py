@@ -5,9 +5,10 @@ from pathlib import Path
 import msgspec
 import numpy as np
 
+from carprice.base.columns import Array, Column
 from carprice.base.errors import InputError
 from carprice.data.store import load_table, save_table
-from carprice.data.table import Array, Column, Table, priced_keys
+from carprice.data.table import Table, priced_keys
 from carprice.features import text
 from carprice.model.notes import show
 from carprice.model.price_model import PriceModel, Record

@@ -6,10 +6,10 @@ from functools import cached_property, lru_cache
 
 import numpy as np
 
+from carprice.base.columns import Array
 from carprice.base.errors import nearest
-from carprice.data.convert import shorten
+from carprice.cells.text import shorten
 from carprice.data.schema import Field
-from carprice.data.table import Array
 from carprice.features import text
 from carprice.features.spec import Levels, Number, Words
 from carprice.model.saved import SavedModel

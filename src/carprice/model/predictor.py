@@ -4,12 +4,13 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from carprice.data.table import Array, Table
+from carprice.base.columns import Array
+from carprice.data.table import Table
 from carprice.features.design import Layout, chunks
 from carprice.features.spec import total
+from carprice.members.trees.boosters import Booster
 from carprice.model.saved import Blend, SavedModel
 from carprice.model.states import STATE_ROWS, Novelty, Scorer, State
-from carprice.trees.boosters import Booster
 
 
 def is_unseen(key: str | None, layout: Layout, state: State) -> Array:

@@ -10,12 +10,13 @@ from typing import TYPE_CHECKING, Any, overload
 
 import numpy as np
 
+from carprice.base.columns import Array, Column, encode, is_gap
 from carprice.base.errors import InputError
-from carprice.base.files import write_bytes
+from carprice.base.writes import write_bytes
 from carprice.data.parse import Parsed, RecordParser, parse_table
-from carprice.data.raw import RawTable
-from carprice.data.table import Array, Column, Table, encode, is_gap
+from carprice.data.table import Table
 from carprice.features.design import Design
+from carprice.files.raw import RawTable
 from carprice.model.notes import SEPARATOR, FieldNotes, show
 from carprice.model.predictor import Predictor
 from carprice.model.results import Adjustment, Explanation, Quote, Quotes
@@ -206,6 +207,6 @@ class PriceModel:
 def _from_frame(frame: "DataFrame") -> RawTable:
     if not hasattr(frame, "columns"):
         raise InputError(f"give a dict for one row or a DataFrame, not a {type(frame).__name__}")
-    from carprice.data.frames import from_frame
+    from carprice.files.frames import from_frame
 
     return from_frame(frame)

@@ -5,7 +5,7 @@ from typing import NamedTuple
 import msgspec
 import numpy as np
 
-from carprice.data.table import Array
+from carprice.base.columns import Array
 
 
 class Quote(msgspec.Struct, frozen=True):

@@ -5,7 +5,7 @@ import msgspec
 from carprice.base.errors import InputError
 from carprice.data.schema import Schema
 from carprice.features.spec import Spec
-from carprice.trees.boosters import SavedBooster
+from carprice.members.trees.boosters import SavedBooster
 
 FORMAT = 1
 

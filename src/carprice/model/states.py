@@ -6,7 +6,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from carprice.data.table import Array, Table
+from carprice.base.columns import Array
+from carprice.data.table import Table
 from carprice.features.design import Design, Layout, chunks
 from carprice.features.spec import NO_ENTRY, Encoded, Number, total
 

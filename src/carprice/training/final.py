@@ -6,15 +6,15 @@ from msgspec.structs import replace
 from carprice.base.params import FinalParams
 from carprice.data.schema import Schema
 from carprice.data.table import Table, concat, sample, sample_rows
+from carprice.members.ridge.fit import Ridge
+from carprice.members.ridge.noise import SAMPLE_ROWS
+from carprice.members.ridge.plan import Plan, extend_plan
+from carprice.members.trees.boosters import SavedBooster
 from carprice.model import PriceModel
 from carprice.model.predictor import Predictor
 from carprice.model.saved import FieldFacts, SavedModel, encode
-from carprice.ridge.fit import Ridge
-from carprice.ridge.noise import SAMPLE_ROWS
-from carprice.ridge.plan import Plan, extend_plan
 from carprice.training.ranges import calibrate
 from carprice.training.tune import Choice, HeldOut
-from carprice.trees.boosters import SavedBooster
 
 FACT_ROWS = 10_000
 # No price is given that lies further than this factor outside all training prices.

@@ -5,12 +5,13 @@ import math
 import numpy as np
 from msgspec.structs import replace
 
-from carprice.data.table import Array, Column, Table, is_gap, sample, value_counts
+from carprice.base.columns import Array, Column, is_gap, value_counts
+from carprice.data.table import Table, sample
 from carprice.features.design import Design, Layout
+from carprice.members.ridge.noise import fit_noise, log_noise
+from carprice.members.ridge.plan import Plan
 from carprice.model.predictor import Predictor
 from carprice.model.saved import Ranges, SavedModel
-from carprice.ridge.noise import fit_noise, log_noise
-from carprice.ridge.plan import Plan
 from carprice.training.tune import HeldOut
 
 MIN_ROWS_OUTSIDE = 3

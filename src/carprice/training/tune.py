@@ -6,16 +6,17 @@ from typing import NamedTuple
 import msgspec
 import numpy as np
 
+from carprice.base.columns import Array
 from carprice.base.params import TuneParams
-from carprice.data.table import Array, Table
+from carprice.data.table import Table
 from carprice.features.design import Design, Layout
+from carprice.members.ridge.batches import Batches
+from carprice.members.ridge.fit import Ridge
+from carprice.members.ridge.plan import Plan
+from carprice.members.ridge.solve import THREADS
 from carprice.model.predictor import is_unseen, mix, tree_shares
 from carprice.model.saved import Blend
 from carprice.model.states import Novelty, Scorer
-from carprice.ridge.batches import Batches
-from carprice.ridge.fit import Ridge
-from carprice.ridge.plan import Plan
-from carprice.ridge.solve import THREADS
 
 # The blend starts from an even split, which counts for as much as this many validation rows.
 PRIOR_ROWS = 100

@@ -13,7 +13,7 @@ from carprice.app.report.axes import Axis
 from carprice.app.report.findings import caveats, is_undercovered
 from carprice.app.report.run import read_run
 from carprice.base.errors import InputError
-from carprice.base.files import write_bytes
+from carprice.base.writes import write_bytes
 
 
 def write_report(project: Path, output: Path) -> None:

@@ -9,7 +9,7 @@ from fastapi import Request
 from starlette.requests import ClientDisconnect
 
 from carprice.base.errors import InputError
-from carprice.data.convert import shorten
+from carprice.cells.text import shorten
 from carprice.model import PriceModel
 
 MAX_BODY_BYTES = 8 * 2**20

@@ -4,8 +4,9 @@ from heapq import nsmallest
 
 import numpy as np
 
+from carprice.base.columns import Column, is_gap, value_counts
 from carprice.data.schema import Field
-from carprice.data.table import Column, Table, is_gap, sample_rows, value_counts
+from carprice.data.table import Table, sample_rows
 from carprice.features.spec import Levels, Number, Words
 from carprice.model import PriceModel
 from carprice.model.notes import show

@@ -1,0 +1,72 @@
+"""`carprice predict FILE`: the same rows and columns with prices added, a batch at a time."""
+
+import os
+import sys
+from collections.abc import Iterator
+from pathlib import Path
+
+import numpy as np
+
+from carprice.app.commands.one_car import round_prices
+from carprice.app.terminal import show_progress, warn
+from carprice.base.columns import Column, encode
+from carprice.base.errors import InputError
+from carprice.base.writes import replacing
+from carprice.files.raw import RawTable
+from carprice.files.read import read_batches
+from carprice.files.writers import WRITERS, Batch, stream_csv
+from carprice.model import PriceModel
+
+
+def price_file(model_path: Path, table: Path, output: Path | None) -> None:
+    """Without an output file, CSV goes to standard output."""
+    if table.exists() and _lands_on(table, output):
+        raise InputError(f"the output would overwrite {table}; choose another name")
+    if output and output.suffix.lower() not in WRITERS:
+        raise InputError(f"--output is {output}; end its name in one of {', '.join(WRITERS)}")
+    batches = _priced_batches(PriceModel.load(model_path), table)
+    try:
+        if output is None:
+            stream_csv(batches, sys.stdout.buffer)
+        else:
+            with replacing(output) as scratch, scratch.open("wb") as file:
+                WRITERS[output.suffix.lower()](batches, file)
+    finally:
+        show_progress("")
+
+
+def _lands_on(table: Path, output: Path | None) -> bool:
+    if output:
+        return output.resolve().exists() and output.resolve().samefile(table)
+    return os.path.samestat(os.fstat(sys.stdout.fileno()), table.stat())
+
+
+def _priced_batches(model: PriceModel, table: Path) -> Iterator[Batch]:
+    headers: list[str] = []
+    rows = 0
+    for raw in read_batches(table):
+        added = model.quote_raw(raw)
+        for position, cells in raw.overflow.items():
+            added["notes"][position] += f" (left over: {raw.separator.join(map(str, cells))})"
+        headers = headers or [*raw.headers, *(_free_name(name, raw) for name in added)]
+        columns = list(raw.columns)
+        for name, values in added.items():
+            if values.dtype == object:
+                columns.append(encode(values.tolist()))
+            else:
+                rounded = np.round(values, 1) + 0.0 if name == "gap_pct" else round_prices(values)
+                columns.append(Column(rounded, np.arange(len(raw))))
+        show_progress("")  # the rows may be going to the same terminal
+        yield Batch(headers, columns)
+        rows += len(raw)
+        show_progress(f"Priced {rows:,} rows")
+
+
+def _free_name(name: str, raw: RawTable) -> str:
+    """The file's own columns keep their names."""
+    free = name
+    while free in raw.positions:
+        free = f"new_{free}"
+    if free != name:
+        warn(f"{raw.source} already has a column {name}, so the added one is {free}.")
+    return free

@@ -1,0 +1,1 @@
+"""Making a DVC project, and changing its recipe, table or version."""

@@ -1,0 +1,138 @@
+"""A recipe and a table make the params. The `default` recipe is the defaults of base/params.py."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import msgspec
+from msgspec.structs import replace
+
+from carprice.app.project.params_file import inline, render
+from carprice.audit.columns import infer_columns
+from carprice.audit.suspects import suspect_prices
+from carprice.base.errors import InputError, suggest
+from carprice.base.params import DataParams, Kind, Params, parse_params
+from carprice.cells.text import clean_name
+from carprice.data.clean import Cleaned, clean
+from carprice.data.spelling import AmbiguousSpelling
+from carprice.data.split import split_rows
+from carprice.data.table import sample
+from carprice.features.learn import learn_spec
+from carprice.files.raw import RawTable
+
+COURSE = parse_params(Path(__file__).with_name("course.yaml").read_bytes(), "course.yaml")
+RECIPES = {"default": Params(DataParams("", "", {})), "course": COURSE}
+CAR_TARGET = COURSE.data.target
+CHECKED_ROWS = 200
+
+# The user's answer for ambiguous columns, under "decimal_marks" and "date_orders".
+Spellings = Mapping[str, str | None]
+
+
+@dataclass(frozen=True)
+class Draft:
+    """Params that are known to fit a table, and why each column has its kind."""
+
+    params: Params
+    reasons: dict[str, str]
+    cleaned: Cleaned
+
+    def text(self, table: str) -> str:
+        return render(self.at(table), self.reasons)
+
+    def at(self, table: str) -> Params:
+        return replace(self.params, data=replace(self.params.data, path=table))
+
+    def describe_columns(self) -> list[str]:
+        columns = self.params.data.columns
+        width = min(max(map(len, columns)), 32)
+        return [
+            f"  {name:{width}}  {kind.replace('ignore', 'left out'):8}  {self.reasons[name]}"
+            for name, kind in columns.items()
+        ]
+
+    def describe_prices(self) -> list[str]:
+        summary, target = self.cleaned.summary, self.params.data.target
+        lines = [
+            f"{summary['rows_kept']:,} of {summary['rows_read']:,} rows are kept, "
+            f"and their median {target} is {summary['price_median']:,.12g}."
+        ]
+        if aside := self.cleaned.issues.rows_set_aside:
+            lines.append(f"The first to be set aside is row {aside[0].row}: {aside[0].reason}.")
+        if suspects := suspect_prices(self.cleaned.table.prices):
+            rules = (msgspec.to_builtins(suspect.filter) for suspect in suspects)
+            rule = {key: value for each in rules for key, value in each.items() if value}
+            lines += [
+                "Suspect prices, which are kept:",
+                *(f"  {s.rows:,} row{'s' * (s.rows > 1)}: {s.description}" for s in suspects),
+                "To remove them, set this under `data` in params.yaml:",
+                f"  filters: {inline({target: rule})}",
+            ]
+        return lines
+
+
+def find_recipe(name: str) -> Params:
+    if name not in RECIPES:
+        raise InputError(f"there is no recipe '{name}'; {suggest(name, RECIPES)}")
+    return RECIPES[name]
+
+
+def draft(method: Params, decided: DataParams, raw: RawTable, spellings: Spellings) -> Draft:
+    """`method` with a data section for this table. Columns that `decided` omits are inferred."""
+    target = raw.find(decided.target, "the prices, named with --target")
+    if not len(raw):
+        raise InputError(f"{raw.source} has a header and no rows; give a table of prices")
+    given = {
+        raw.find(label, "the recipe needs it"): kind for label, kind in decided.columns.items()
+    }
+    kinds: dict[str, Kind] = {}
+    reasons = {}
+    for found in infer_columns(raw, target):
+        kinds[found.name] = given.get(found.name, found.kind)
+        is_overruled = kinds[found.name] != found.kind
+        reasons[found.name] = "overruled; found " * is_overruled + found.reason
+    if set(kinds.values()) <= {"ignore"}:
+        why = "".join(f" ({name}: {reason})" for name, reason in list(reasons.items())[:3])
+        raise InputError(
+            f"{raw.source} has no column to learn {target} from{why}; "
+            "give a table of many rows that describes what is priced"
+        )
+    data, cleaned = _clean(raw, replace(decided, target=target, columns=kinds), spellings)
+    split_rows(cleaned.table, method.split)
+    learn_spec(sample(cleaned.table, CHECKED_ROWS), cleaned.schema.kinds, method.features)
+    return Draft(replace(method, data=data), reasons, cleaned)
+
+
+def _clean(raw: RawTable, data: DataParams, spellings: Spellings) -> tuple[DataParams, Cleaned]:
+    """Only a column that needs the user's spelling gets it."""
+    while True:
+        try:
+            return data, clean(raw, data)
+        except AmbiguousSpelling as doubt:
+            if not (answer := spellings.get(doubt.key)):
+                option = doubt.key.removesuffix("s").replace("_", "-")
+                raise InputError(f"{doubt} with --{option}") from None
+            chosen: dict[str, Any] = {doubt.key: getattr(data, doubt.key) | {doubt.column: answer}}
+            data = replace(data, **chosen)
+
+
+def carry_over(current: Params, raw: RawTable, target: str, is_same_table: bool) -> DataParams:
+    """The current decisions, if this table has the columns that they were made for."""
+    data = current.data
+    kinds = {clean_name(label): kind for label, kind in data.columns.items()}
+    used = [name for name, kind in kinds.items() if kind != "ignore"]
+    needed = map(clean_name, [*used, *data.filters, *data.decimal_marks, *data.date_orders])
+    if clean_name(target) != clean_name(data.target) or not set(needed) <= set(raw.names):
+        return DataParams("", target, {})
+    # Deleting a column's line is another way to leave it out.
+    absent: dict[str, Kind] = dict.fromkeys(raw.names if is_same_table else [], "ignore")
+    return replace(data, columns=absent | {n: k for n, k in kinds.items() if n in raw.positions})
+
+
+def switch(decided: DataParams, current: Params | None, recipe: Params) -> DataParams:
+    """Kinds that the last recipe imposed go with it, and the new recipe imposes its own."""
+    was_course = current is not None and current.features.categories != "auto"
+    imposed = COURSE.data.columns if was_course else {}
+    own = {name: kind for name, kind in decided.columns.items() if imposed.get(name) != kind}
+    return replace(decided, columns=own | recipe.data.columns)

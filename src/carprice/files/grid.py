@@ -1,0 +1,95 @@
+"""Finding the table among rows of cells, for text files and sheets alike."""
+
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import replace
+from math import isnan
+from typing import Any
+
+import numpy as np
+
+from carprice.base.columns import encode
+from carprice.base.errors import InputError
+from carprice.cells.numbers import parse_number
+from carprice.files.raw import RawTable, check_width, encode_cells
+
+Rows = Sequence[list[Any]]
+TOP_ROWS = 100
+
+
+def is_blank(cell: object) -> bool:
+    return cell is None or (isinstance(cell, str) and not cell.strip())
+
+
+def usual_width(rows: Rows) -> tuple[int, int]:
+    """How many rows have the commonest width above one, and that width."""
+    widths = Counter(len(row) for row in rows if len(row) > 1)
+    return max(((count, width) for width, count in widths.items()), default=(0, 1))
+
+
+def find_header(source: str, rows: Rows) -> int:
+    """The header's position: the row with most words, down to the first row that is full."""
+    top = rows[:TOP_ROWS]
+    check_width(source, usual_width(top)[1])
+    filled = [{cell for cell in row if not is_blank(cell)} for row in top]
+    if not any(filled):
+        raise InputError(f"{source} is empty; give a table with a header and one row a price")
+    full = min(max(map(len, filled)), usual_width(top)[1])
+    last = next(n for n, cells in enumerate(filled) if len(cells) >= full)
+    header = max(
+        (n for n in range(last + 1) if filled[n]),
+        key=lambda n: sum(not _is_number(cell) for cell in filled[n]),
+    )
+    below = next((top[n] for n in range(header + 1, len(top)) if filled[n]), [])
+    above_numbers = [
+        label
+        for label, cell in zip(top[header], below, strict=False)
+        if _is_number(cell) and not is_blank(label)
+    ]
+    if above_numbers and sum(map(_is_number, above_numbers)) > len(above_numbers) / 2:
+        raise InputError(
+            f"{source} has no header: row {header + 1} holds values such as "
+            f"'{next(filter(_is_number, above_numbers))}'; add a first row that names the columns"
+        )
+    return header
+
+
+def _is_number(cell: object) -> bool:
+    number = parse_number(cell, "point") or parse_number(cell, "comma")
+    # A header can start like a number: 1st Floor.
+    return number is not None and not isnan(number[0]) and "_" not in number[1]
+
+
+def start_table(source: str, header: list[Any], separator: str = "") -> RawTable:
+    """A table with no rows yet."""
+    labels = [str(int(c) if isinstance(c, float) and c.is_integer() else c) for c in header]
+    columns = [encode([]) for _ in labels]
+    return RawTable(source, labels, columns, np.arange(0), separator=separator)
+
+
+def from_rows(start: RawTable, rows: Rows, first_number: int, cut_off: bool = False) -> RawTable:
+    """Blank rows are dropped. Ragged rows are kept, padded and marked."""
+    width = len(start.headers)
+    named = max(n for n, label in enumerate(start.headers, 1) if label.strip())
+    kept: list[list[Any]] = []
+    numbers, faults, overflow = [], {}, {}
+    for number, row in enumerate(rows, first_number):
+        if all(map(is_blank, row)):
+            continue
+        if len(row) != width:
+            if not all(map(is_blank, row[width:])):
+                overflow[len(kept)] = row[width:]
+            if len(row) < named or len(kept) in overflow:
+                cause = "is it cut off?" if len(row) < width else "is a separator not in quotes?"
+                faults[len(kept)] = f"expected {width} cells and found {len(row)}; {cause}"
+        kept.append(row if len(row) == width else (row + [""] * width)[:width])
+        numbers.append(number)
+    if cut_off and kept:
+        faults[len(kept) - 1] = "the line is cut off inside quotes"
+    return replace(
+        start,
+        columns=[encode_cells(cells) for cells in zip(*kept, strict=True)] or start.columns,
+        row_numbers=np.array(numbers, np.int64),
+        faults=faults,
+        overflow=overflow,
+    )

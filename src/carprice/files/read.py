@@ -1,0 +1,146 @@
+"""One reader for training and prediction. A file's content, not its name, tells its format."""
+
+import gzip
+import io
+import json
+import re
+import zlib
+from collections.abc import Iterator
+from itertools import chain
+from math import inf
+from pathlib import Path
+from typing import IO, Any, TextIO, cast
+
+import msgspec
+import numpy as np
+
+from carprice.base.errors import InputError
+from carprice.cells.text import clean_text
+from carprice.files.delimited import read_delimited
+from carprice.files.grid import find_header, from_rows, start_table
+from carprice.files.raw import RawTable, check_width, encode_cells, join_batches
+
+__all__ = ["RawTable", "read_batches", "read_file"]
+
+BATCH_ROWS = 50_000
+FORMATS = "CSV, TSV, xlsx, Parquet or JSON Lines"
+ENCODINGS = [
+    "utf-8", "utf-8-sig", "utf-16", "utf-32",
+    "cp1250", "cp1251", "cp1252", "cp932", "cp949", "gb18030",
+]  # fmt: skip
+MIN_CONFIDENCE = 0.08
+SAMPLE_BYTES = 1 << 18
+TOTALS = {"total", "totals", "grand_total", "sum", "summe", "gesamt", "итого", "合计", "合計"}
+_WORD = re.compile(rb"[^,;\s]+")
+_JSON_LINE = re.compile(r'^[\s\[]*\{\s*"', re.MULTILINE)
+
+
+def read_file(path: str | Path) -> RawTable:
+    return join_batches(list(read_batches(path, inf)))
+
+
+def read_batches(path: str | Path, batch_rows: float = BATCH_ROWS) -> Iterator[RawTable]:
+    """At least one batch, perhaps with no rows. Sheets and JSON come as a single batch."""
+    batches = _read_any(Path(path), batch_rows)
+    last = next(batches)
+    for batch in filter(len, batches):
+        yield last
+        last = batch
+    if len(last):
+        cells = (clean_text(column.values[column.codes[-1]]) for column in last.columns)
+        if next(filter(None, cells), "").rstrip(":") in TOTALS:
+            last.faults.setdefault(len(last) - 1, "a row of totals")
+    yield last
+
+
+def _read_any(path: Path, batch_rows: float) -> Iterator[RawTable]:
+    try:
+        if path.is_fifo() or path.is_char_device():  # the file is opened more than once
+            raise InputError(f"{path} is a pipe or a device; save the table to a file first")
+        with _open(path) as file:
+            start = file.read(1024)
+        if start.startswith(b"PAR1"):
+            from carprice.files.arrow import read_parquet
+
+            yield from read_parquet(path, batch_rows)
+        elif start.startswith((b"PK\x03\x04", b"\xd0\xcf\x11\xe0")):
+            yield _read_sheet(path)
+        else:
+            encoding = _encoding(path)
+            with io.TextIOWrapper(_open(path), encoding, newline="") as text:
+                if _JSON_LINE.search(start.decode(encoding, "ignore")):
+                    yield _read_json(path.name, text)
+                else:
+                    yield from read_delimited(path.name, text, batch_rows)
+    except InputError:
+        raise
+    except FileNotFoundError:
+        raise InputError(f"{path} does not exist; check the path, or run `dvc pull`") from None
+    except UnicodeError:
+        raise InputError(f"{path.name} mixes text encodings; save it as UTF-8") from None
+    except (OSError, EOFError, ValueError, NotImplementedError, zlib.error) as error:
+        raise InputError(f"{path} cannot be read ({error}); give a whole {FORMATS} file") from None
+
+
+def _open(path: Path) -> IO[bytes]:
+    with path.open("rb") as file:
+        is_gzip = file.read(2) == b"\x1f\x8b"
+    return cast(IO[bytes], gzip.open(path)) if is_gzip else path.open("rb")
+
+
+def _encoding(path: Path) -> str:
+    """Judged on the first words that are not plain ASCII, as the rest of a table says nothing."""
+    with _open(path) as file:
+        blocks = iter(lambda: file.read(SAMPLE_BYTES) + file.readline(SAMPLE_BYTES), b"")
+        sample = next((block for block in blocks if not block.isascii()), b"")
+    if not sample:
+        return "utf_8"
+    import chardet
+
+    words = b"".join(w + b" " for w in dict.fromkeys(_WORD.findall(sample)) if not w.isascii())
+    is_wide = b"\0" in sample  # UTF-16 and UTF-32 cannot be cut at single bytes
+    found = chardet.detect(sample[:4096] if is_wide else words, include_encodings=ENCODINGS)
+    # A stray é fits every code page about equally, and is nearly always Western.
+    return (found["confidence"] >= MIN_CONFIDENCE and found["encoding"]) or "cp1252"
+
+
+def _read_sheet(path: Path) -> RawTable:
+    """The sheet with most cells, since notes and summaries often come first."""
+    from python_calamine import CalamineError, CalamineWorkbook
+
+    try:
+        with _open(path) as file:
+            book = CalamineWorkbook.from_filelike(file)
+        sheets = (book.get_sheet_by_name(n, load_merged_cells=False) for n in book.sheet_names)
+        sheet = max(sheets, key=lambda sheet: sheet.height * sheet.width)
+    except CalamineError as error:
+        raise ValueError(error) from None
+    check_width(path.name, sheet.width)
+    rows = sheet.to_python(skip_empty_area=False)
+    header = find_header(path.name, rows)
+    return from_rows(start_table(path.name, rows[header]), rows[header + 1 :], header + 2)
+
+
+def _read_json(source: str, text: TextIO) -> RawTable:
+    """One object a line, or one list of objects. Any line may bring a new key."""
+    first = text.readline()
+    records: dict[int, dict[str, Any]] = {}
+    faults = {}
+    if first.lstrip().startswith("["):
+        objects = msgspec.json.decode(first + text.read(), type=list[dict[str, Any]])
+        records = dict(enumerate(objects, 1))
+    else:
+        for number, line in enumerate(chain([first], text), 1):
+            try:
+                if line.strip():
+                    # Unlike msgspec, the standard parser takes the NaN that Python writes.
+                    records[number] = dict(json.loads(line).items())
+            except (ValueError, AttributeError, RecursionError):
+                faults[len(records)] = "the line is not a whole JSON object; is it cut off?"
+                records[number] = {}
+    headers = list(dict.fromkeys(chain.from_iterable(records.values())))
+    if not headers:
+        raise InputError(f"{source} has no line that is a JSON object; write one object a line")
+    check_width(source, len(headers))
+    columns = [encode_cells([record.get(key) for record in records.values()]) for key in headers]
+    return RawTable(source, headers, columns, np.array(list(records)), faults)

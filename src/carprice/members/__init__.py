@@ -1,0 +1,1 @@
+"""The models that are blended into a price, behind one interface."""

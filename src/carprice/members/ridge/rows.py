@@ -1,0 +1,30 @@
+"""Merge rows with equal inputs, so that leaving a row out leaves out its twins too."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from carprice.base.columns import Array
+from carprice.data.table import Table, row_keys
+
+
+class Merged(NamedTuple):
+    """`logs` are mean log prices. `members[i]` is the merged row that row i went into."""
+
+    table: Table
+    logs: Array
+    weights: Array
+    members: Array
+
+
+def merge_rows(table: Table, logs: Array) -> Merged:
+    """Twins share what the inputs leave out, so n different prices count as √n rows."""
+    keys = row_keys(table)
+    _, first, members = np.unique(keys, return_index=True, return_inverse=True)
+    _, distinct = np.unique(keys + table.prices.view(np.uint64), return_index=True)
+    means = np.bincount(members, logs) / np.bincount(members)
+    return Merged(table.take(first), means, np.sqrt(np.bincount(members[distinct])), members)
+
+
+def unmerged(table: Table, logs: Array) -> Merged:
+    return Merged(table, logs, np.ones(len(table)), np.arange(len(table)))
