@@ -15,7 +15,7 @@ stages:
       - ${library}/data
     params: [data]
     outs:
-      - data/interim/clean.table
+      - data/interim/clean.arrow
       - data/interim/schema.json
       - reports/data_issues.json
       - reports/price_histogram.json
@@ -26,29 +26,31 @@ stages:
   split:
     cmd: python -m stages.split
     deps:
-      - data/interim/clean.table
+      - data/interim/clean.arrow
       - stages/split.py
       - stages/__init__.py
       - stages/common.py
       - ${library}/base
       - ${library}/cells
+      - ${library}/files
       - ${library}/data
     params: [split]
     outs:
-      - data/interim/train.table
-      - data/interim/val.table
-      - data/interim/test.table
+      - data/interim/train.arrow
+      - data/interim/val.arrow
+      - data/interim/test.arrow
 
   featurize:
     cmd: python -m stages.featurize
     deps:
-      - data/interim/train.table
+      - data/interim/train.arrow
       - data/interim/schema.json
       - stages/featurize.py
       - stages/__init__.py
       - stages/common.py
       - ${library}/base
       - ${library}/cells
+      - ${library}/files
       - ${library}/data
       - ${library}/features
       - ${library}/members
@@ -59,14 +61,15 @@ stages:
   train_trees:
     cmd: python -m stages.train_trees
     deps:
-      - data/interim/train.table
-      - data/interim/val.table
+      - data/interim/train.arrow
+      - data/interim/val.arrow
       - data/interim/plan.json
       - stages/train_trees.py
       - stages/__init__.py
       - stages/common.py
       - ${library}/base
       - ${library}/cells
+      - ${library}/files
       - ${library}/data
       - ${library}/features
       - ${library}/members
@@ -78,8 +81,8 @@ stages:
   tune_lambda:
     cmd: python -m stages.tune_lambda
     deps:
-      - data/interim/train.table
-      - data/interim/val.table
+      - data/interim/train.arrow
+      - data/interim/val.arrow
       - data/interim/plan.json
       - data/interim/tree_logs.json
       - stages/tune_lambda.py
@@ -87,6 +90,7 @@ stages:
       - stages/common.py
       - ${library}/base
       - ${library}/cells
+      - ${library}/files
       - ${library}/data
       - ${library}/features
       - ${library}/members
@@ -96,7 +100,6 @@ stages:
     params: [tune]
     outs:
       - data/interim/choice.json
-      - data/interim/held_out.arrays
       - reports/lambda_curve.json
     metrics:
       - metrics/val.json: {cache: false}
@@ -104,13 +107,11 @@ stages:
   train_final:
     cmd: python -m stages.train_final
     deps:
-      - data/interim/train.table
-      - data/interim/val.table
-      - data/interim/schema.json
+      - data/interim/train.arrow
+      - data/interim/val.arrow
       - data/interim/plan.json
       - data/interim/boosters.json
       - data/interim/choice.json
-      - data/interim/held_out.arrays
       - stages/train_final.py
       - stages/__init__.py
       - stages/common.py
@@ -125,15 +126,15 @@ stages:
     params: [final]
     outs:
       - models/model.json
-      - models/comparables.table
+      - models/comparables.arrow
 
   evaluate_test:
     cmd: python -m stages.evaluate_test
     deps:
       - models/model.json
-      - data/interim/train.table
-      - data/interim/val.table
-      - data/interim/test.table
+      - data/interim/train.arrow
+      - data/interim/val.arrow
+      - data/interim/test.arrow
       - stages/evaluate_test.py
       - stages/__init__.py
       - stages/common.py

@@ -63,7 +63,7 @@ def default_million(scratch: Path) -> None:
     row("carprice", cost, _test_rmse(folder))
     inputs = tidy(pd.read_csv(table), "msrp")
     prices, is_test = inputs.pop("price"), np.zeros(MILLION, bool)
-    is_test[load_table(folder / "data/interim/test.table").row_numbers - 2] = True
+    is_test[load_table(folder / "data/interim/test.arrow").row_numbers - 2] = True
     fits = []
     seconds = seconds_of(
         lambda: fits.append(PEERS["catboost"](inputs[~is_test], np.log1p(prices[~is_test])))

@@ -9,28 +9,28 @@ import msgspec
 
 from carprice.base.errors import InputError
 from carprice.base.params import Params, parse_params
+from carprice.base.process import tune_process
 
 T = TypeVar("T")
 
 INTERIM, METRICS, REPORTS = Path("data/interim"), Path("metrics"), Path("reports")
-CLEAN, TRAIN, VAL, TEST = (INTERIM / f"{n}.table" for n in ("clean", "train", "val", "test"))
+CLEAN, TRAIN, VAL, TEST = (INTERIM / f"{n}.arrow" for n in ("clean", "train", "val", "test"))
 SCHEMA, PLAN = INTERIM / "schema.json", INTERIM / "plan.json"
 BOOSTERS, TREE_LOGS = INTERIM / "boosters.json", INTERIM / "tree_logs.json"
-CHOICE, HELD_OUT = INTERIM / "choice.json", INTERIM / "held_out.arrays"
-MODEL = Path("models/model.json")
+CHOICE, MODEL = INTERIM / "choice.json", Path("models/model.json")
 
 
 def read_json(path: Path, kind: type[T]) -> T:
+    """What an earlier stage wrote, as this type."""
     return msgspec.json.decode(path.read_bytes(), type=kind)
 
 
 def run(stage: Callable[[Params], None]) -> None:
     """Bad input ends in one line, not a traceback."""
+    tune_process()
     try:
         stage(parse_params(Path("params.yaml").read_bytes(), "params.yaml"))
-    except InputError as error:
+    except (InputError, OSError) as error:
         sys.exit(f"error: {error}")
-    except OSError as error:
-        sys.exit(f"error: {error.filename or 'a file'}: {error.strerror}")
     except KeyboardInterrupt:
         sys.exit(130)

@@ -9,10 +9,8 @@ from stages import common as io
 
 
 def main(params: Params) -> None:
-    model, fitted = PriceModel.load(io.MODEL), [load_table(io.TRAIN), load_table(io.VAL)]
-    metrics, points, worst = evaluate(
-        model, fitted, load_table(io.TEST), params.split, params.evaluate
-    )
+    model, (*fitted, test) = PriceModel.load(io.MODEL), map(load_table, (io.TRAIN, io.VAL, io.TEST))
+    metrics, points, worst = evaluate(model, fitted, test, params.split, params.evaluate)
     write_json(io.METRICS / "test.json", metrics)
     write_json(io.REPORTS / "predictions.json", points, indent=-1)
     write_json(io.REPORTS / "worst_misses.json", worst)

@@ -9,7 +9,7 @@ from stages import common as io
 
 
 def main(params: Params) -> None:
-    plan = learn_plan(load_table(io.TRAIN), io.read_json(io.SCHEMA, Schema).kinds, params.features)
+    plan = learn_plan(load_table(io.TRAIN), io.read_json(io.SCHEMA, Schema), params.features)
     write_json(io.PLAN, plan, indent=-1)
     columns = sum(block.size for block in plan.spec.blocks())
     print(f"{columns:,} columns, with {len(plan.spec.crosses)} crosses.")

@@ -6,8 +6,8 @@ from stages import common as io
 
 
 def main(params: Params) -> None:
-    boosters: object = []
-    val_logs = []
+    boosters: object = {}
+    val_logs = {}
     if params.trees.kind != "none":
         from carprice.data.store import load_table
         from carprice.members.ridge.plan import Plan
@@ -15,7 +15,7 @@ def main(params: Params) -> None:
 
         spec = io.read_json(io.PLAN, Plan).spec
         trees = fit_trees(spec, load_table(io.TRAIN), load_table(io.VAL), params.trees)
-        boosters, val_logs = trees.boosters, trees.val_logs.tolist()
+        boosters, val_logs = trees.boosters, {n: v.tolist() for n, v in trees.val_logs.items()}
     write_json(io.BOOSTERS, boosters, indent=-1)
     write_json(io.TREE_LOGS, val_logs, indent=-1)
 

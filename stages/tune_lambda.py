@@ -4,7 +4,7 @@ import numpy as np
 
 from carprice.base.params import Params
 from carprice.base.writes import write_json
-from carprice.data.store import load_table, save_arrays
+from carprice.data.store import load_table
 from carprice.evaluation.scores import validation_metrics
 from carprice.members.ridge.plan import Plan
 from carprice.training.tune import edge_warning, tune
@@ -13,11 +13,10 @@ from stages import common as io
 
 def main(params: Params) -> None:
     plan, val = io.read_json(io.PLAN, Plan), load_table(io.VAL)
-    tree_logs = np.reshape(io.read_json(io.TREE_LOGS, list[list[float]]), (-1, len(val)))
+    tree_logs = {n: np.array(logs) for n, logs in io.read_json(io.TREE_LOGS, dict).items()}
     tuning = tune(plan, load_table(io.TRAIN), val, tree_logs, params.tune)
-    metrics = validation_metrics(plan.spec, val.prices, tuning, tree_logs)
+    metrics = validation_metrics(plan.spec, val.prices, tuning)
     write_json(io.CHOICE, tuning.choice)
-    save_arrays(io.HELD_OUT, tuning.held_out._asdict())
     write_json(io.METRICS / "val.json", metrics)
     write_json(io.REPORTS / "lambda_curve.json", metrics["curve"])
     print(f"Chose lambda = {metrics['lambda']}; validation RMSE {metrics['rmse_log']:.5f}.")

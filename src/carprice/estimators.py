@@ -1,58 +1,48 @@
 """scikit-learn adapters over the functions that the pipeline's stages call."""
 
 from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Self
 
 import numpy as np
 import pandas as pd
+from msgspec.structs import replace
 from scipy import sparse
 from sklearn.base import BaseEstimator, RegressorMixin, TransformerMixin
-from sklearn.utils.validation import (
-    check_array,
-    check_consistent_length,
-    check_is_fitted,
-    column_or_1d,
-    validate_data,
-)
+from sklearn.linear_model import Ridge
+from sklearn.utils import validation
 from threadpoolctl import threadpool_limits
 
 from carprice.audit.columns import infer_columns
+from carprice.base import params
 from carprice.base.columns import Array
 from carprice.base.errors import InputError, suggest
-from carprice.base.params import (
-    DataParams,
-    FeatureParams,
-    FinalParams,
-    SplitParams,
-    TreeParams,
-    TuneParams,
-    convert,
-)
+from carprice.base.params import convert
 from carprice.cells.text import clean_name
 from carprice.data.clean import clean_inputs
-from carprice.data.parse import parse_table
+from carprice.data.parse import Parser
 from carprice.data.schema import Schema
 from carprice.data.split import hold_out
 from carprice.data.table import Table
-from carprice.features.design import Design, Layout
+from carprice.features.design import Design
 from carprice.features.spec import Spec
 from carprice.files.frames import from_frame
-from carprice.members.ridge.matrix import solve_matrix
-from carprice.members.ridge.plan import learn_plan
+from carprice.members.ridge.plan import Plan, learn_plan
 from carprice.members.trees.fit import fit_trees
 from carprice.training.final import train_final
 from carprice.training.tune import tune
 
-_FEATURES, _TREES, _FINAL, _SPLIT = FeatureParams(), TreeParams(), FinalParams(), SplitParams()
+_TREES, _FINAL = params.TreeParams(), params.FinalParams()
 
 
+@dataclass(kw_only=True, repr=False, eq=False)
 class _TableEstimator(BaseEstimator):  # type: ignore[misc]
     """Reads frames or arrays, and works out the kind of each column not named in `columns`."""
 
-    columns: Mapping[str, str] | None
-    top_k: int
-    features: Mapping[str, Any] | None
+    columns: Mapping[str, str] | None = None
+    top_k: int = params.FeatureParams().top_k
+    features: Mapping[str, Any] | None = None
 
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()
@@ -64,8 +54,8 @@ class _TableEstimator(BaseEstimator):  # type: ignore[misc]
         if isinstance(x, pd.DataFrame) and not fitting and hasattr(self, "feature_names_in_"):
             return x  # columns are found by name, in any order and spelling
         if not isinstance(x, pd.DataFrame):
-            x = check_array(x, dtype=None, ensure_all_finite=False)
-        validate_data(self, x, skip_check_array=True, reset=fitting)
+            x = validation.check_array(x, dtype=None, ensure_all_finite=False)
+        validation.validate_data(self, x, skip_check_array=True, reset=fitting)
         names = getattr(self, "feature_names_in_", [f"x{i}" for i in range(self.n_features_in_)])
         return pd.DataFrame(x).set_axis(list(names), axis=1)
 
@@ -77,24 +67,26 @@ class _TableEstimator(BaseEstimator):  # type: ignore[misc]
             if clean_name(label) not in kinds:
                 raise InputError(f"columns: there is no '{label}'; {suggest(label, kinds)}")
             kinds[clean_name(label)] = kind
-        data = convert({"path": "", "target": "", "columns": kinds}, DataParams)
+        data = convert({"path": "", "target": "", "columns": kinds}, params.DataParams)
         return clean_inputs(raw, data.columns, prices)
 
-    def _feature_params(self) -> FeatureParams:
-        given = {"top_k": _plain(self.top_k), **(self.features or {})}
-        return convert(given, FeatureParams, "features")
+    def _section(self, section: type[params.S], **given: Any) -> params.S:
+        """A section of params, from `given` and the arguments of the same names."""
+        own = {k: v for k, v in self.get_params().items() if k in section.__struct_fields__}
+        # Grid searches hand out NumPy scalars.
+        return convert({k: np.asarray(v).tolist() for k, v in own.items()} | given, section)
 
-
-def _plain(value: Any) -> Any:
-    """Grid searches hand out NumPy scalars."""
-    return np.asarray(value).tolist()
+    def _learn_plan(self, table: Table, schema: Schema) -> Plan:
+        features = self._section(params.FeatureParams, **self.features or {})
+        return learn_plan(table, schema, features)
 
 
 def _prices(x: Any, y: Any) -> Array:
     if y is None:
         raise InputError("fit requires y to be passed, but the target y is None; give the prices")
-    prices: Array = check_array(column_or_1d(y, warn=True), ensure_2d=False, dtype=np.float64)
-    check_consistent_length(x, prices)
+    prices: Array = validation.column_or_1d(y, warn=True)
+    prices = validation.check_array(prices, ensure_2d=False, dtype=np.float64)
+    validation.check_consistent_length(x, prices)
     if len(prices) < 2:
         raise InputError("found 1 sample, and a model needs more; give more rows")
     for row in np.flatnonzero(prices <= 0)[:1]:
@@ -102,6 +94,7 @@ def _prices(x: Any, y: Any) -> Array:
     return np.ascontiguousarray(prices)
 
 
+@dataclass(kw_only=True, repr=False, eq=False)
 class PriceRegressor(RegressorMixin, _TableEstimator):  # type: ignore[misc]
     """The whole recipe: ridge with learned penalties and crosses, blended with trees.
 
@@ -110,70 +103,47 @@ class PriceRegressor(RegressorMixin, _TableEstimator):  # type: ignore[misc]
     `trees.kind`. After `fit`, `model_` is the PriceModel and `decisions_` lists each column's kind.
     """
 
-    def __init__(
-        self,
-        *,
-        columns: Mapping[str, str] | None = None,
-        top_k: int = _FEATURES.top_k,
-        features: Mapping[str, Any] | None = None,
-        trees: str = _TREES.kind,
-        max_rounds: int = _TREES.max_rounds,
-        lambda_grid: Sequence[float] = tuple(TuneParams().lambda_grid),
-        learn_validation_levels: bool = _FINAL.learn_validation_levels,
-        range_level: float = _FINAL.range_level,
-        val_share: float = _SPLIT.val_share,
-        seed: int = _TREES.seed,
-    ) -> None:
-        self.columns = columns
-        self.top_k = top_k
-        self.features = features
-        self.trees = trees
-        self.max_rounds = max_rounds
-        self.lambda_grid = lambda_grid
-        self.learn_validation_levels = learn_validation_levels
-        self.range_level = range_level
-        self.val_share = val_share
-        self.seed = seed
+    trees: str = _TREES.kind
+    max_rounds: int = _TREES.max_rounds
+    lambda_grid: Sequence[float] = tuple(params.TuneParams().lambda_grid)
+    learn_validation_levels: bool = _FINAL.learn_validation_levels
+    range_level: float = _FINAL.range_level
+    val_share: float = params.SplitParams().val_share
+    seed: int = _TREES.seed
 
     def fit(self, X: Any, y: Any, X_val: Any = None, y_val: Any = None) -> Self:
         """Without validation rows, `val_share` of the rows is held out for tuning and ranges."""
-        given = {name: _plain(value) for name, value in self.get_params().items()}
-        trees = convert(
-            {"kind": given["trees"], "max_rounds": given["max_rounds"], "seed": given["seed"]},
-            TreeParams,
-        )
-        final = convert({name: given[name] for name in FinalParams.__struct_fields__}, FinalParams)
-        grid = convert({"lambda_grid": given["lambda_grid"]}, TuneParams)
+        trees = self._section(params.TreeParams, kind=self.trees)
         frame = self._frame(X, fitting=True)
         train, schema = self._learn_table(frame, _prices(frame, y))
         if X_val is None:
-            share = convert({"val_share": given["val_share"]}, SplitParams).val_share
+            share = self._section(params.SplitParams).val_share
             train, val = map(train.take, _hold_out(train, share, trees.seed))
         else:
-            val = parse_table(from_frame(self._frame(X_val)), schema).table
-            val = Table(val.columns, val.row_numbers, _prices(X_val, y_val))
+            val = Parser(schema).parse(from_frame(self._frame(X_val))).warned()
+            val = replace(val, prices=_prices(X_val, y_val))
         with threadpool_limits(1, "blas"):
-            plan = learn_plan(train, schema.kinds, self._feature_params())
+            plan = self._learn_plan(train, schema)
             boosters, tree_logs = fit_trees(plan.spec, train, val, trees)
-            tuning = tune(plan, train, val, tree_logs, grid)
-            self.model_ = train_final(
-                schema, plan, boosters, tuning.choice, train, val, tuning.held_out, final
-            )
+            tuning = tune(plan, train, val, tree_logs, self._section(params.TuneParams))
+            final = self._section(params.FinalParams)
+            self.model_ = train_final(plan, boosters, tuning.choice, train, val, final)
         return self
 
     def predict(self, X: Any) -> Array:
-        check_is_fitted(self)
+        """Typical prices, (rows,)."""
+        validation.check_is_fitted(self)
         return self.model_.predict(self._frame(X))
 
     def predict_range(self, X: Any) -> tuple[Array, Array]:
         """The low and the high end. Both are NaN when too few rows were there to calibrate."""
-        check_is_fitted(self)
-        _, low, high = self.model_.price_table(self.model_.read_frame(self._frame(X)))
-        return low, high
+        validation.check_is_fitted(self)
+        prices = self.model_.predictor.prices(self.model_.read(self._frame(X)))
+        return prices.price_low, prices.price_high
 
     def save(self, path: str | Path) -> None:
         """Write model.json, which `PriceModel.load` and the command line read."""
-        check_is_fitted(self)
+        validation.check_is_fitted(self)
         self.model_.save(path)
 
 
@@ -191,38 +161,28 @@ class PriceFeaturizer(TransformerMixin, _TableEstimator):  # type: ignore[misc]
     this therefore prices as the pipeline's ridge does with `features.robust` off.
     """
 
-    def __init__(
-        self,
-        *,
-        columns: Mapping[str, str] | None = None,
-        top_k: int = _FEATURES.top_k,
-        features: Mapping[str, Any] | None = None,
-    ) -> None:
-        self.columns = columns
-        self.top_k = top_k
-        self.features = features
-
     def fit(self, X: Any, y: Any) -> Self:
+        """Learn the features from rows X and their prices y, (rows,)."""
         frame = self._frame(X, fitting=True)
-        table, self.schema_ = self._learn_table(frame, _prices(frame, y))
         with threadpool_limits(1, "blas"):
-            self.plan_ = learn_plan(table, self.schema_.kinds, self._feature_params())
+            self.plan_ = self._learn_plan(*self._learn_table(frame, _prices(frame, y)))
         return self
 
     def transform(self, X: Any) -> Any:
-        check_is_fitted(self)
-        spec, table = self.plan_.spec, parse_table(from_frame(self._frame(X)), self.schema_).table
+        """A sparse matrix, (rows, columns). Unreadable cells count as missing, with a warning."""
+        validation.check_is_fitted(self)
+        spec, penalties = self.plan_.spec, self.plan_.ridge.penalties
+        table = Parser(self.plan_.schema).parse(from_frame(self._frame(X))).warned()
         scales = [sparse.csr_array((1, 0))]  # drops the intercept's column
         for block in spec.blocks():
             # A curve's weights are sums of steps, and it is the steps that are penalised.
             basis = np.tri(block.size) if block.family == "curve" else sparse.eye_array(block.size)
-            scales.append(
-                sparse.csr_array(basis / max(self.plan_.penalties[block.name], 1e-9) ** 0.5)
-            )
-        return Design(Layout(spec), table).matrix() @ sparse.block_diag(scales, "csr")
+            scales.append(sparse.csr_array(basis / max(penalties[block.name], 1e-9) ** 0.5))
+        return Design(spec, table).matrix() @ sparse.block_diag(scales, "csr")
 
     def get_feature_names_out(self, input_features: Any = None) -> Array:
-        check_is_fitted(self)
+        """A name for each column of the matrix."""
+        validation.check_is_fitted(self)
         spec = self.plan_.spec
         cells = (f"{cross.name}#{key}" for cross in spec.crosses for key in cross.keys)
         return np.array([*spec.labels(), *cells], object)
@@ -241,15 +201,21 @@ class PriceRidge(RegressorMixin, BaseEstimator):  # type: ignore[misc]
         return tags
 
     def fit(self, X: Any, y: Any) -> Self:
-        x = validate_data(self, X, accept_sparse="csr", dtype=np.float64)
-        (lam,) = convert({"lambda_grid": [_plain(self.alpha)]}, TuneParams).lambda_grid
-        params = convert({"target_transform": self.target_transform}, FeatureParams)
-        self.spec_ = Spec(params.target_transform, [])
-        weights = solve_matrix(sparse.csr_array(x), self.spec_.to_log(_prices(x, y)), lam)
-        self.intercept_, self.coef_ = float(weights[0]), weights[1:]
+        """X is dense or sparse, (rows, columns), and y the prices, (rows,)."""
+        x = validation.validate_data(self, X, accept_sparse="csr", dtype=np.float64)
+        (lam,) = convert(
+            {"lambda_grid": np.ravel(self.alpha).tolist()}, params.TuneParams
+        ).lambda_grid
+        features = convert({"target_transform": self.target_transform}, params.FeatureParams)
+        self.spec_ = Spec(features.target_transform, [])
+        # A bare matrix has no grouping for our solver to use. LSQR needs none, and is stable at 0.
+        ridge = Ridge(lam, solver="lsqr", tol=1e-14, max_iter=100_000)
+        ridge.fit(x, self.spec_.to_log(_prices(x, y)))
+        self.intercept_, self.coef_ = float(ridge.intercept_), ridge.coef_
         return self
 
     def predict(self, X: Any) -> Array:
-        check_is_fitted(self)
-        x = validate_data(self, X, accept_sparse="csr", dtype=np.float64, reset=False)
+        """Typical prices, (rows,)."""
+        validation.check_is_fitted(self)
+        x = validation.validate_data(self, X, accept_sparse="csr", dtype=np.float64, reset=False)
         return self.spec_.to_price(x @ self.coef_ + self.intercept_)

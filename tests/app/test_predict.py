@@ -52,7 +52,9 @@ def test_a_long_file_keeps_its_rows_and_gets_pythons_prices(carprice, model, tmp
     assert header == own_header + ADDED
     assert [row[:16] for row in rows] == own_rows
     expected = model.quote(pd.read_csv(SAMPLE))[ADDED[:3]]
-    np.testing.assert_allclose(np.array([row[16:19] for row in rows], float), expected, atol=0.0051)
+    np.testing.assert_allclose(
+        np.array([row[16:19] for row in rows], float), expected, atol=0.0051, equal_nan=False
+    )
     assert outcome.err == ""  # no progress in a pipe
 
 
@@ -108,7 +110,9 @@ def test_any_format_in_and_out(carprice, model, cars, source, output):
     assert list(read) == [*frame, *ADDED]
     assert read.Year.astype(int).tolist() == frame.Year.tolist()
     assert (pd.to_datetime(read.seen) == frame.seen).all()
-    np.testing.assert_allclose(read.predicted_price, model.predict(frame), atol=0.0051)
+    np.testing.assert_allclose(
+        read.predicted_price, model.predict(frame), atol=0.0051, equal_nan=False
+    )
 
 
 def test_parquet_batches_share_one_schema(carprice):
@@ -153,7 +157,7 @@ def test_one_car(carprice, model):
 def test_explain(carprice, model, cars, tmp_path):
     words = ["explain", "make=\x1b[2J\x9bx", "year=2015", "engine_hp=400"]
     assert "No comparable rows" in carprice(*words).out
-    rows = model.read_frame(cars.rename(columns={"MSRP": "price"}))
+    rows = model.read(cars.rename(columns={"MSRP": "price"}))
     save_comparables(tmp_path / "models" / FILE_NAME, model, rows)
     printed = carprice(*words).out
     assert re.search(r"^  engine_hp = 400: \+\d+%$", printed, re.MULTILINE)

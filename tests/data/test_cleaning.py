@@ -106,3 +106,12 @@ def test_inputs_with_separate_prices_keep_every_row():
     table, schema = clean_inputs(raw, {"price": "number", "id": "ignore"}, np.array([5.0, 6.0]))
     assert table.columns["price"].cells().tolist() == [1, 2]
     assert (schema.target.name, schema.ignored) == ("price_", ["id"])
+
+
+def test_a_filter_reads_a_column_that_is_no_input_as_what_it_is(cleaned):
+    lines, columns = ["A;2021-06-15;1", "B;2023-06-15;2"], {"make": "category"}
+    for rule in (Filter(min=2022), Filter(exclude=["15 June 2021"])):
+        result = cleaned(*lines, filler="Kia;2024-01-31;5", columns=columns, filters={"size": rule})
+        assert [entry.row for entry in result.issues.rows_set_aside] == [2]
+    with pytest.raises(InputError, match="need a number or a date"):
+        cleaned(filler="Kia;big;5", columns=columns, filters={"size": Filter(min=1)})

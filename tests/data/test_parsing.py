@@ -5,7 +5,7 @@ import pandas as pd
 import pytest
 
 from carprice.base.errors import InputError
-from carprice.data.parse import RecordParser, parse_table
+from carprice.data.parse import Parser
 from carprice.data.schema import Field, Schema
 from carprice.files.frames import from_frame
 
@@ -22,7 +22,7 @@ SCHEMA = Schema(
 
 
 def parsed(**columns):
-    return parse_table(from_frame(pd.DataFrame(columns)), SCHEMA)
+    return Parser(SCHEMA).parse(from_frame(pd.DataFrame(columns)))
 
 
 @pytest.mark.parametrize("dtype", ["float64", "Int64", "object", "category", "str"])
@@ -33,16 +33,20 @@ def test_any_dtype_gives_the_same_values(dtype):
     np.testing.assert_equal(result.table.columns["engine_hp"].cells(), [4, np.nan, 2])
     np.testing.assert_equal(result.table.prices, [4, np.nan, 2])
     assert np.isnan(result.table.columns["mileage"].cells()).all()
-    assert not result.problems
+    assert not result.unreadable
 
 
 def test_bad_cells_become_gaps_with_a_reason():
     result = parsed(engine_hp=["lots", 90, np.inf], mileage=["5 km", "5 mi", None])
-    assert result.problems == {
-        0: ["engine_hp is 'lots'; give a number or leave it blank"],
-        1: ["mileage is '5 mi'; give a number in km or leave it blank"],
-        2: ["engine_hp is 'inf'; give a number or leave it blank"],
-    }
+    assert result.unreadable == [
+        ("engine_hp is 'lots'; give a number or leave it blank", 0, "engine_hp"),
+        ("mileage is '5 mi'; give a number in km or leave it blank", 1, "mileage"),
+        (
+            "engine_hp is not a finite number, or too large; correct it or leave it blank",
+            2,
+            "engine_hp",
+        ),
+    ]
     np.testing.assert_equal(result.table.columns["mileage"].cells(), [5, np.nan, np.nan])
 
 
@@ -54,6 +58,10 @@ def test_bad_cells_become_gaps_with_a_reason():
         ({"engine_hp": ["1.250"], "price": ["9,50"]}, "engine_hp", 1250),
         ({"mileage": ["12.500"]}, "mileage", 12500),
         ({"mileage": ["12,500"]}, "mileage", 12500),
+        ({"mileage": ["120,000"], "engine_hp": ["1,6"]}, "mileage", 120_000),
+        ({"mileage": ["120.000", "98000.5", "7,000"]}, "mileage", 120_000),
+        ({"mileage": ["120.000", "98000.000"]}, "mileage", 120),
+        ({"engine_hp": ["90,5", "80.5", "70.5"]}, "engine_hp", 90.5),
         ({"listed": ["07/02/2020", "07/31/2020"]}, "listed", 2020.5),
         ({"listed": ["07/02/2020"]}, "listed", np.nan),
     ],
@@ -65,7 +73,7 @@ def test_a_file_may_be_spelt_otherwise_than_in_training(columns, name, expected)
 def test_batches_of_one_file_share_their_spelling():
     first = from_frame(pd.DataFrame({"engine_hp": ["90,5"]}))
     second = replace(first, columns=from_frame(pd.DataFrame({"x": ["1.250"]})).columns)
-    values = [parse_table(raw, SCHEMA).table.columns["engine_hp"] for raw in (first, second)]
+    values = [Parser(SCHEMA).parse(raw).table.columns["engine_hp"] for raw in (first, second)]
     assert [column.cells()[0] for column in values] == [90.5, 1250]
 
 
@@ -79,17 +87,15 @@ def test_extra_columns_pass_unless_they_look_misspelt():
 
 
 def test_a_record_reads_like_a_row():
-    parser = RecordParser(SCHEMA)
+    parser = Parser(SCHEMA)
     for record in [
         {" DOORS ": 4.0, "Engine HP": "74_bhp", "mileage": "51,000 km", "listed": "2 Jul 2020"},
         {"doors": 1, "engine_hp": np.float32(1.5), "listed": pd.Timestamp("2020-07-02"), "id": 1},
         {"doors": True, "engine_hp": None, "mileage": np.nan, "listed": pd.NaT, "price": "Ask"},
         {"doors": pd.NA, "engine_hp": pd.NA},
     ] * 2:
-        table = parse_table(from_frame(pd.DataFrame([record])), SCHEMA).table
-        np.testing.assert_equal(
-            parser.parse(record), [c.cells()[0] for c in table.columns.values()]
-        )
+        table = parser.parse(from_frame(pd.DataFrame([record]))).table
+        np.testing.assert_equal(parser.parse_records([record]).record(), table.record())
 
 
 @pytest.mark.parametrize(
@@ -99,7 +105,7 @@ def test_a_record_reads_like_a_row():
         ({"engine_hp": "lots"}, "engine_hp is 'lots'"),
         ({"engine_hp": "90 kW"}, "with no unit"),
         ({"engine_hp": True}, "give a number"),
-        ({"engine_hp": float("inf")}, "infinite"),
+        ({"engine_hp": float("inf")}, "not a finite number"),
         ({"doors": 10**5000}, "too large"),
         ({"doors": [4]}, "is a list"),
         ({"doors": "x" * 100_001}, "shorten it"),
@@ -109,4 +115,4 @@ def test_a_record_reads_like_a_row():
 )
 def test_bad_records(record, cause):
     with pytest.raises(InputError, match=cause):
-        RecordParser(SCHEMA).parse(record)
+        Parser(SCHEMA).parse_records([record])

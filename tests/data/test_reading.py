@@ -163,7 +163,6 @@ import sys
 from carprice.base.params import DataParams, SplitParams
 from carprice.data import clean, parse, split, store
 from carprice.files import read
-assert "pyarrow" not in sys.modules
 params = DataParams("", "price", {"make": "category", "hp": "number"})
 store.save_table(sys.argv[2], clean.clean(read.read_file(sys.argv[1]), params).table)
 split.split_rows(store.load_table(sys.argv[2]), SplitParams())

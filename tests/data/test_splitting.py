@@ -1,11 +1,12 @@
 import numpy as np
+import pandas as pd
 import pytest
 
 from carprice.base.columns import Column, encode
 from carprice.base.errors import InputError
 from carprice.base.params import SplitParams
 from carprice.data.split import hold_out, split_rows
-from carprice.data.store import load_arrays, load_table, save_arrays, save_table
+from carprice.data.store import load_table, save_table
 from carprice.data.table import Table, concat, row_keys
 
 
@@ -78,16 +79,14 @@ def test_a_saved_part_depends_on_its_own_rows_only(tmp_path):
     assert (loaded.row_numbers.tolist(), loaded.prices.tolist()) == ([3, 4], [101, 102])
 
 
-def test_arrays_round_trip_and_damage_is_named(tmp_path):
-    arrays = {
-        "scalar": np.array(2.5),
-        "empty": np.zeros((0, 3)),
-        "text": np.array(["é\n", ""], object),
-        "strided": np.arange(12, dtype=np.int16).reshape(3, 4).T,
-    }
-    path = tmp_path / "arrays"
-    save_arrays(path, arrays)
-    np.testing.assert_equal(load_arrays(path), arrays)
-    path.write_bytes(path.read_bytes()[:-10])
-    with pytest.raises(InputError, match="damaged"):
-        load_arrays(path)
+def test_a_saved_table_opens_in_pandas_and_damage_is_named(tmp_path):
+    path, table = tmp_path / "table", table_of(["é\n", "", "a"], [2, np.nan, 1])
+    save_table(path, table)
+    frame = pd.read_feather(path)
+    assert (frame.make.tolist(), frame.Price.tolist()) == (["é\n", "", "a"], [100, 101, 102])
+    for years in (frame.year.astype(float), load_table(path).columns["year"].cells()):
+        np.testing.assert_array_equal(years, [2, np.nan, 1])
+    for content in (path.read_bytes()[:-10], b""):
+        path.write_bytes(content)
+        with pytest.raises(InputError, match="damaged"):
+            load_table(path)

@@ -4,21 +4,21 @@ import pytest
 from msgspec.structs import replace
 
 from carprice.base.errors import InputError
-from carprice.base.params import Derived, FeatureParams, Fill
+from carprice.base.params import Derived, FeatureParams, Fill, convert
 from carprice.data.clean import clean_inputs
 from carprice.estimators import PriceRegressor
 from carprice.features import text
-from carprice.features.design import Design, Layout
+from carprice.features.design import Design
 from carprice.features.learn import MAX_KNOTS_IN_ALL, learn_spec
 from carprice.files.frames import from_frame
 from carprice.members.ridge.plan import learn_plan
-from tables import KINDS, PLAIN, listings, typed
+from tables import KINDS, PLAIN, listings, rmse_log, typed
 
 
 def matrix(frame, params):
     table, schema = typed(frame, np.arange(1.0, len(frame) + 1))
     spec = learn_spec(table, schema.kinds, params)
-    x = Design(Layout(spec), table).matrix().toarray()
+    x = Design(spec, table).matrix().toarray()
     return pd.DataFrame(x[:, 1:], columns=spec.labels())
 
 
@@ -92,7 +92,7 @@ def test_a_trend_runs_on_a_little_and_a_typo_is_not_taken_literally(models):
 )
 def test_a_wrong_name_is_refused_with_its_key(params, message):
     with pytest.raises(InputError, match=message):
-        learn_plan(typed(*listings(50))[0], KINDS, params)
+        learn_plan(*typed(*listings(50)), params)
 
 
 @pytest.mark.parametrize("learn", [True, False])
@@ -102,7 +102,7 @@ def test_levels_of_validation_rows_are_learned_when_asked(learn):
     val_prices[:10] *= 2
     regressor = PriceRegressor(trees="none", learn_validation_levels=learn)
     model = regressor.fit(frame, prices, val, val_prices).model_
-    assert ("model=newcomer" in model.saved.feature_order) == learn
+    assert ("model=newcomer" in model.saved.spec.labels()) == learn
 
 
 def test_in_a_wide_table_the_numbers_that_matter_get_the_curves():
@@ -127,3 +127,37 @@ def test_a_gap_is_filled_by_the_category_that_tells_the_number():
     quote = model.quote(car | {"power": None})
     assert quote.predicted_price == model.predict(car | {"power": medians[car["model"].lower()]})
     assert quote.notes[0].startswith("power is missing, so it was taken as typical of its model")
+
+
+def test_names_made_from_users_words_never_meet():
+    random = np.random.default_rng(0)
+    words, size, other, third = random.integers(100, 900, (4, 400))
+    frame = pd.DataFrame(
+        {
+            "brief": [f"essay of {n} words, {n % 7} step plan" for n in words],
+            "size": size,
+            "size:step": other,
+            "brief~essay": third,
+        }
+    )
+    prices = words * size * other / 1000
+    kinds = dict.fromkeys(frame, "number") | {"brief": "text"}
+    model = PriceRegressor(columns=kinds, max_rounds=20).fit(frame, prices).model_
+    for parts in (model.saved.spec.blocks(), model.saved.spec.variables()):
+        assert len({part.name for part in parts}) == len(parts)
+    assert rmse_log(prices, model.predict(frame)) < 0.15
+
+
+def test_the_order_of_the_params_keys_does_not_change_the_model():
+    frame, prices = listings(300)
+    derived = {
+        "age": {"column": "year", "reference": 2025},
+        "lack": {"column": "power", "reference": 400},
+    }
+    specs = []
+    for step in (1, -1):
+        kinds, rules = (dict(list(keys.items())[::step]) for keys in (KINDS, derived))
+        table, schema = clean_inputs(from_frame(frame), kinds, prices)
+        params = convert({"derived": rules}, FeatureParams)
+        specs.append((schema, learn_spec(table, schema.kinds, params)))
+    assert specs[0] == specs[1]

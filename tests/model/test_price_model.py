@@ -1,7 +1,7 @@
 import json
 import math
 import pickle
-from pathlib import Path
+import sys
 
 import numpy as np
 import pandas as pd
@@ -10,7 +10,7 @@ import pytest
 from carprice.base.errors import InputError
 from carprice.estimators import PriceRegressor
 from carprice.model import PriceModel
-from carprice.model.comparables import Comparables
+from carprice.model.comparables import FILE_NAME, Comparables, save_comparables
 from tables import KINDS, listings, rmse_log, typed
 
 FRAME, PRICES = listings(1200, seed=7)
@@ -36,7 +36,7 @@ def test_a_car_has_one_price_and_range_however_it_is_asked(model, tmp_path):
         for name in ("predicted_price", "price_low", "price_high"):
             assert [getattr(quote, name) for quote in alone] == list(together[name])
         assert [" | ".join(quote.notes) for quote in alone] == list(together["notes"])
-    assert model.quote_many(records) == alone
+    assert model.quote_rows(model.parser.parse_records(records)) == alone
     assert [model.predict(car) for car in records] == list(model.predict(cars))
 
 
@@ -49,8 +49,8 @@ def test_spelling_and_kinds_of_gap_do_not_matter(model):
 
 
 def test_prepare_x_times_w_is_the_ridge(models):
-    model, saved = models["none"], models["none"].saved
-    logs = saved.w0 + model.prepare_x(FRAME) @ np.array(saved.w)
+    model, saved = models["none"], json.loads(models["none"].content)
+    logs = saved["w0"] + model.prepare_x(FRAME) @ np.array(saved["w"])
     assert np.exp(logs) == pytest.approx(model.predict(FRAME), rel=1e-10)
 
 
@@ -137,22 +137,43 @@ def test_an_absurd_number_gives_a_finite_price_that_still_adds_up():
         (lambda content: b"[1]", "not a carprice model"),
         (lambda content: b'{"format": 1}', "not a whole carprice model"),
         (lambda content: b'{"format": 99}', "upgrade carprice"),
-        (lambda content: json.dumps(json.loads(content) | {"w": [1]}).encode(), "do not match"),
+        (lambda content: b'{"format": 2}', "checksum"),
+        (lambda content: content.replace(b'"w0": ', b'"w0": 1'), "checksum"),
+        (lambda content: content.replace(b"num_leaves=", b"num_leaves=9", 1), "checksum"),
+        (lambda content: content.replace(b'"checksum"', b'"sum"'), "checksum"),
+        (lambda content: content.replace(b'"format": 2', b'"format": 1'), "not a whole"),
     ],
 )
 def test_a_bad_model_file_gets_a_clear_message(models, damage, message, tmp_path):
-    (tmp_path / "m.json").write_bytes(damage(models["none"].content))
+    (tmp_path / "m.json").write_bytes(damage(models["boosting"].content))
     with pytest.raises(InputError, match=rf"m\.json.*{message}"):
         PriceModel.load(tmp_path / "m.json")
 
 
-def test_a_model_saved_in_format_1_keeps_its_prices():
-    folder = Path(__file__).with_name("format_1")
-    model = PriceModel.load(folder / "model.json")
-    for entry in json.loads((folder / "quotes.json").read_text()):
-        quote = model.quote(entry["car"])
-        found = [quote.predicted_price, quote.price_low, quote.price_high]
-        assert found == pytest.approx(entry["prices"], rel=1e-9)
+def test_white_space_is_no_damage(models):
+    content = models["boosting"].content
+    assert PriceModel(content.replace(b"\n", b"\r\n  ")).quote(CAR) == PriceModel(content).quote(
+        CAR
+    )
+
+
+def test_a_missing_openmp_is_named_with_its_package(models, monkeypatch):
+    class Broken:
+        def find_spec(self, name, *rest):
+            if name == "lightgbm":
+                raise OSError("libgomp.so.1: cannot open shared object file")
+
+    monkeypatch.delitem(sys.modules, "lightgbm")
+    monkeypatch.setattr(sys, "meta_path", [Broken(), *sys.meta_path])
+    with pytest.raises(InputError, match="install the package libgomp1"):
+        PriceModel(models["boosting"].content).predict(CAR)
+
+
+def test_comparables_of_another_model_are_refused(models, tmp_path):
+    save_comparables(tmp_path / FILE_NAME, models["forest"], typed(FRAME, PRICES)[0])
+    assert Comparables.beside(tmp_path / "model.json", models["forest"]).nearest(CAR)
+    with pytest.raises(InputError, match="belongs to another model"):
+        Comparables.beside(tmp_path / "model.json", models["none"])
 
 
 def test_comparables_are_the_nearest_rows_with_their_differences(models):
@@ -161,3 +182,11 @@ def test_comparables_are_the_nearest_rows_with_their_differences(models):
     assert (first.price, first.differences) == (PRICES[0], {"fuel": CAR["fuel"].lower()})
     assert len(others) == 4
     assert all(other.values["make"] == first.values["make"] for other in others)
+
+
+def test_a_date_whose_gaps_are_filled_with_zero_is_priced_and_noted():
+    frame = FRAME.assign(sold=[f"2024-{1 + n % 12:02}-15" if n % 9 else "" for n in FRAME.index])
+    regressor = PriceRegressor(trees="none", features={"fill": "zero", "crosses": []})
+    quote = regressor.fit(frame, PRICES).model_.quote(CAR)
+    assert quote.predicted_price == pytest.approx(PRICES[0], rel=0.5)
+    assert quote.notes[0].startswith("sold is missing")

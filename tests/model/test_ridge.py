@@ -9,15 +9,14 @@ from msgspec.structs import replace
 
 from carprice.base.params import FeatureParams
 from carprice.features import design as design_module
-from carprice.features.design import Design, Layout
+from carprice.features.design import Design
 from carprice.members.ridge import batches as batches_module
-from carprice.members.ridge import fit as fit_module
+from carprice.members.ridge import member as fit_module
 from carprice.members.ridge import search as search_module
 from carprice.members.ridge import solve as solve_module
 from carprice.members.ridge.batches import Batches
-from carprice.members.ridge.fit import Ridge
 from carprice.members.ridge.plan import learn_plan
-from carprice.members.ridge.solve import Penalty, System, Trust
+from carprice.members.ridge.solve import Penalty, System, Weighting
 from tables import PLAIN, listings, typed
 
 CROSSES = [("model", "fuel"), ("model", "power"), ("make", "year:step"), ("year", "power")]
@@ -25,10 +24,12 @@ CROSSES = [("model", "fuel"), ("model", "power"), ("make", "year:step"), ("year"
 
 def problem(crosses, seed=0, rows=600):
     table, schema = typed(*listings(rows, seed))
-    plan = learn_plan(
-        table, schema.kinds, FeatureParams(crosses=crosses, penalties="identity", knots=8)
-    )
-    return table, plan, Design(Layout(plan.spec), table)
+    plan = learn_plan(table, schema, FeatureParams(crosses=crosses, penalties="identity", knots=8))
+    return table, plan, Design(plan.spec, table)
+
+
+def solved(plan, table, lam):
+    return replace(plan.ridge, lam=lam).fit(Design(plan.spec, table)).member.weights
 
 
 def dense(penalty):
@@ -51,7 +52,7 @@ def test_solver_matches_the_dense_normal_equation(crosses, order, streamed, monk
     random, y = np.random.default_rng(1), np.log(table.prices)
     blocks, weights = plan.spec.blocks(), random.uniform(0.2, 2, len(table))
     penalty = Penalty.of(blocks, {block.name: random.uniform(0.1, 10) for block in blocks})
-    trust = Trust(weights, np.ones(design.layout.width))
+    trust = Weighting(weights, np.ones(design.layout.width))
     found = System(Batches(design, order), y[:, None], trust).solve_with_rows(penalty)
 
     x = design.matrix().toarray()
@@ -59,23 +60,23 @@ def test_solver_matches_the_dense_normal_equation(crosses, order, streamed, monk
     expected = inverse @ (x.T * weights @ y)
     assert found.weights[:, 0] == pytest.approx(expected, abs=1e-5)
     assert found.residuals[:, 0] == pytest.approx(y - x @ expected, abs=1e-6)
-    assert found.freedom == pytest.approx(1 - weights * (x @ inverse * x).sum(axis=1), abs=1e-6)
+    assert found.leverage == pytest.approx(weights * (x @ inverse * x).sum(axis=1), abs=1e-6)
 
 
 @pytest.mark.parametrize("crosses", [[], CROSSES])
 @pytest.mark.parametrize("lam", [0, 5e-324, 1e-15])
 def test_a_vanishing_lambda_gives_the_least_squares_fit(crosses, lam):
     table, schema = typed(*listings(900))
-    plan = learn_plan(table, schema.kinds, replace(PLAIN, crosses=crosses[:1]))
-    x, y = Design(Layout(plan.spec), table).matrix().toarray(), np.log(table.prices)
-    weights = Ridge(plan, table).solve(lam)
+    plan = learn_plan(table, schema, replace(PLAIN, crosses=crosses[:1]))
+    x, y = Design(plan.spec, table).matrix().toarray(), np.log(table.prices)
+    weights = solved(plan, table, lam)
     assert x @ weights == pytest.approx(x @ np.linalg.lstsq(x, y)[0], abs=1e-3)
     assert np.abs(weights).max() < 100
 
 
 def test_the_intercept_is_not_penalised():
     table, schema = typed(*listings(200))
-    weights = Ridge(learn_plan(table, schema.kinds, PLAIN), table).solve(1e30)
+    weights = solved(learn_plan(table, schema, PLAIN), table, 1e30)
     assert weights[0] == pytest.approx(np.log(table.prices).mean())
     assert weights[1:] == pytest.approx(0, abs=1e-12)
 
@@ -83,9 +84,9 @@ def test_the_intercept_is_not_penalised():
 def test_sorted_and_direct_cross_lookups_agree(monkeypatch):
     table, plan, design = problem(CROSSES)
     other, _ = typed(*listings(300, seed=5))
-    direct = Design(Layout(plan.spec), other).matrix()
+    direct = Design(plan.spec, other).matrix()
     monkeypatch.setattr(design_module, "MAX_LOOKUP_CELLS", 0)
-    assert (Design(Layout(plan.spec), other).matrix() != direct).nnz == 0
+    assert (Design(plan.spec, other).matrix() != direct).nnz == 0
     crossed = design.matrix()[:, design.layout.first_cross :]
     assert crossed.nnz == len(CROSSES) * len(table)
 
@@ -94,9 +95,9 @@ def test_sorted_and_direct_cross_lookups_agree(monkeypatch):
 def test_search_finds_the_planted_cross_and_its_variances(search_rows, monkeypatch):
     monkeypatch.setattr(search_module, "SEARCH_ROWS", search_rows)
     table, schema = typed(*listings(2000))
-    plan = learn_plan(table, schema.kinds, FeatureParams())
-    assert plan.order == ["make", "model"]
-    assert plan.penalties["fuel × make"] < 1
+    plan = learn_plan(table, schema, FeatureParams())
+    assert plan.ridge.grouping == ["make", "model"]
+    assert plan.ridge.penalties["fuel × make"] < 1
     # A cross of the model with its own make is the model again, so the two share its variance.
     variances = plan.block_variances()
     of_models = variances["model"] + variances.get("make × model", 0)
@@ -106,10 +107,10 @@ def test_search_finds_the_planted_cross_and_its_variances(search_rows, monkeypat
 def test_given_penalties_and_crosses_are_kept():
     table, schema = typed(*listings(400))
     params = FeatureParams(crosses=[("make", "fuel")], penalties={"model": 7.0})
-    plan = learn_plan(table, schema.kinds, params)
+    plan = learn_plan(table, schema, params)
     assert [cross.name for cross in plan.spec.crosses] == ["make × fuel"]
-    assert plan.penalties["model"] == 7.0
-    assert plan.penalties["make"] != 1.0
+    assert plan.ridge.penalties["model"] == 7.0
+    assert plan.ridge.penalties["make"] != 1.0
 
 
 def test_a_robust_fit_shrugs_off_wild_prices():
@@ -118,8 +119,8 @@ def test_a_robust_fit_shrugs_off_wild_prices():
     table, schema = typed(frame, wild)
     errors = {}
     for robust in (True, False):
-        plan = learn_plan(table, schema.kinds, FeatureParams(robust=robust))
-        fitted = Design(Layout(plan.spec), table).matrix() @ Ridge(plan, table).solve(1)
+        plan = learn_plan(table, schema, FeatureParams(robust=robust))
+        fitted = Design(plan.spec, table).matrix() @ solved(plan, table, 1)
         errors[robust] = np.sqrt(np.mean((fitted - np.log(prices)) ** 2))
     assert errors[True] < 0.6 * errors[False]
 
@@ -131,8 +132,8 @@ def test_levels_past_the_dense_systems_size_get_their_weights(robust, monkeypatc
     logs = 9 + random.normal(0, 0.3, 250)[make] + random.normal(0, 0.3, 250)[model]
     frame = pd.DataFrame({"make": [f"a{n}" for n in make], "model": [f"b{n}" for n in model]})
     table, schema = typed(frame, np.exp(logs + random.normal(0, 0.05, len(logs))))
-    plan = learn_plan(table, schema.kinds, replace(PLAIN, robust=robust))
-    x = Design(Layout(plan.spec), table).matrix()
-    exact = x @ Ridge(plan, table).solve(0.1)
+    plan = learn_plan(table, schema, replace(PLAIN, robust=robust))
+    x = Design(plan.spec, table).matrix()
+    exact = x @ solved(plan, table, 0.1)
     monkeypatch.setattr(fit_module, "Batches", partial(Batches, max_shared=50))
-    assert x @ Ridge(plan, table).solve(0.1) == pytest.approx(exact, abs=0.02)
+    assert x @ solved(plan, table, 0.1) == pytest.approx(exact, abs=0.02)

@@ -7,26 +7,29 @@ from carprice.base.params import TuneParams, parse_params
 from carprice.evaluation.scores import rmse, rmse_interval
 from carprice.members.ridge.plan import learn_plan
 from carprice.training.tune import edge_warning, tune
-from tables import KINDS, PLAIN, listings, typed
+from tables import PLAIN, listings, typed
 
 TRAIN, VAL = (typed(*listings(800, seed))[0] for seed in (0, 1))
-PLAN = learn_plan(TRAIN, KINDS, replace(PLAIN, top_k=10))
-NO_TREES = np.empty((0, len(VAL)))
+PLAN = learn_plan(*typed(*listings(800)), replace(PLAIN, top_k=10))
+NO_TREES = {}
 
 
 def test_the_largest_lambda_within_tolerance_wins():
     tuning = tune(PLAN, TRAIN, VAL, NO_TREES, TuneParams([1e-9, 0, 1e-8, 1e6]))
     assert tuning.choice.lam == 1e-8
     assert tuning.curve[1e-8] == pytest.approx(
-        rmse(tuning.held_out.logs - np.log(VAL.prices)), abs=1e-6
+        rmse(np.frombuffer(tuning.choice.val_logs) - np.log(VAL.prices)), abs=1e-6
     )
 
 
 def test_the_blend_follows_whichever_part_is_better():
-    actual, noise = np.log(VAL.prices), np.random.default_rng(0).standard_normal((1, len(VAL)))
-    good, bad = (tune(PLAN, TRAIN, VAL, actual + s * noise, TuneParams()).choice for s in (0.01, 3))
-    assert good.blend.seen[0] > 0.9
-    assert bad.blend.seen[0] < 0.1
+    actual, noise = np.log(VAL.prices), np.random.default_rng(0).standard_normal(len(VAL))
+    good, bad = (
+        tune(PLAN, TRAIN, VAL, {"other": actual + s * noise}, TuneParams()).choice
+        for s in (0.01, 3)
+    )
+    assert good.blend.seen["other"] > 0.9
+    assert bad.blend.seen["other"] < 0.1
 
 
 def test_only_a_material_fall_at_the_edge_is_reported():

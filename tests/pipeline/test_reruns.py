@@ -61,14 +61,16 @@ def test_default_recipe_repeats_itself_ignores_test_prices_and_matches_the_estim
 
     frame = pd.read_csv(table)
     train, val, test = (
-        frame.iloc[load_table(project / f"data/interim/{part}.table").row_numbers - 2]
+        frame.iloc[load_table(project / f"data/interim/{part}.arrow").row_numbers - 2]
         for part in ("train", "val", "test")
     )
     model = PriceModel.load(project / "models/model.json")
     fitted = PriceRegressor(columns=model.schema.kinds, max_rounds=20).fit(
         train.drop(columns="MSRP"), train.MSRP, val.drop(columns="MSRP"), val.MSRP
     )
-    np.testing.assert_allclose(fitted.predict(test), model.predict(test), rtol=1e-9)
+    np.testing.assert_allclose(
+        fitted.predict(test), model.predict(test), rtol=1e-9, equal_nan=False
+    )
 
     frame.loc[test.index, "MSRP"] *= 3
     frame.to_csv(project / "data/cars.csv", index=False)

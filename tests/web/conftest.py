@@ -44,7 +44,7 @@ def train(tmp_path_factory):
         path = tmp_path_factory.mktemp("model") / "model.json"
         PriceRegressor(trees=trees).fit(frame.drop(columns="price"), frame["price"]).save(path)
         model = PriceModel.load(path)
-        save_comparables(path.with_name(FILE_NAME), model, model.read_frame(frame))
+        save_comparables(path.with_name(FILE_NAME), model, model.read(frame))
         return path
 
     return fit

@@ -96,13 +96,17 @@ def test_a_wide_hostile_table_without_ranges_is_shown_as_text(page, connect, tra
 
 def test_suggestions_among_fifty_thousand_levels_are_few_and_fitting(model_path):
     model, numbers = PriceModel.load(model_path), np.arange(100_000) // 2
-    rows = model.read_frame(pd.DataFrame({"year": np.full(len(numbers), 2010)}))
+    rows = model.read(pd.DataFrame({"year": np.full(len(numbers), 2010)}))
     named = {
         "make": encode([f"make{n % 500}" for n in numbers]),
         "model": encode([f"model{n}" for n in numbers]),
     }
     form = Form(model, Table(rows.columns | named, rows.row_numbers, numbers + 1.0))
-    found = form.suggest("model", model.parse({"make": "make7"}))
+    found = form.suggest("model", model.read({"make": "make7"}).record())
     assert [int(name.removeprefix("model")) % 500 for name in found] == [7] * SUGGESTIONS
-    assert form.suggest("model", model.parse({"model": "L49999"})) == ["model49999"]
-    assert form.suggest("year", model.parse({})) == form.suggest("nope", model.parse({})) == []
+    assert form.suggest("model", model.read({"model": "L49999"}).record()) == ["model49999"]
+    assert (
+        form.suggest("year", model.read({}).record())
+        == form.suggest("nope", model.read({}).record())
+        == []
+    )

@@ -12,10 +12,10 @@ import pytest
 from benchmarks.load import mixed_posts, requests_per_second, send
 from carprice.app.service import serve
 from carprice.app.service.bodies import MAX_BODY_BYTES, MAX_BRACKETS, MAX_CARS
-from carprice.app.service.edition import VECTORISED_FROM
 from carprice.base.errors import InputError
 from carprice.model import PriceModel
 
+MANY = 20
 CAR = {"make": "Birch", "model": "Bx1", "year": 2012, "mileage": 40_000, "colour": "red"}
 ODD_CARS = [
     {},
@@ -38,7 +38,7 @@ def wait_for(client, **wanted):
 
 
 def test_a_car_has_one_quote_alone_and_in_lists_of_any_length(client, model_path, cars):
-    many = ODD_CARS + cars.head(2 * VECTORISED_FROM).to_dict("records")
+    many = ODD_CARS + cars.head(2 * MANY).to_dict("records")
     expected = quote(model_path, many)
     assert [client.post("/predict", json=car).json() for car in many] == expected
     for count in (0, 1, len(ODD_CARS), len(many)):
@@ -47,7 +47,7 @@ def test_a_car_has_one_quote_alone_and_in_lists_of_any_length(client, model_path
 
 def test_a_model_without_ranges_says_so_alone_and_in_a_list(connect, train, cars):
     path = train(cars.head(24))
-    many = ODD_CARS * VECTORISED_FROM
+    many = ODD_CARS * MANY
     with connect(path) as client:
         replies = client.post("/predict", json=many).json()
     assert replies == quote(path, many)
@@ -75,7 +75,7 @@ def test_explain_is_the_models_explanation_with_comparables(client, model_path):
         (b'{"make": "%s"}' % (b"x" * 100_001), "make", "shorten it"),
         (b'{"milage": 5}', "milage", "did you mean 'mileage'?"),
         (b'{"make": "\\ud800"}', "make", "lone surrogate"),
-        (b'{"\\udfff": 1}', "?", "lone surrogate"),
+        (b'{"\\udfff": 1}', "?", "no field"),
         (b'{"year": 2010, "Year": 2011}', None, "given twice"),
         (b"null", None, "expected a JSON object"),
     ],
@@ -87,7 +87,7 @@ def test_a_bad_car_gets_the_same_refusal_everywhere(client, car, field, cause):
     assert (alone.status_code, problem["field"], problem["index"]) == (422, field, None)
     assert cause in problem["detail"]
     assert client.post("/explain", content=car).json() == problem
-    for index in (1, VECTORISED_FROM):
+    for index in (1, MANY):
         listed = client.post("/predict", content=b"[" + b"{}," * index + car + b"]").json()
         assert listed == problem | {"index": index, "detail": f"index {index}: {problem['detail']}"}
 
@@ -99,7 +99,7 @@ def test_a_bad_car_gets_the_same_refusal_everywhere(client, car, field, cause):
         (b'{"year": 20', 400, "not valid"),
         (b'{"make": "\xff"}', 400, "UTF-8"),
         ('{"year": 2010}'.encode("utf-16"), 400, "UTF-8"),
-        (b'{"year": %s}' % (b"9" * 5000), 400, "out of range"),
+        (b'{"year": %s}' % (b"9" * 5000), 400, "5000 digits"),
         (b"[" * 100_000, 400, "nested too deeply"),
         (b'{"a":' * 100_000, 400, "nested too deeply"),
         (json.dumps([{}] * (MAX_CARS + 1)).encode(), 413, f"{MAX_CARS:,} entries"),

@@ -13,14 +13,14 @@ def infer_columns(raw: RawTable, target: str | Array) -> list[Decision]:
     rows, samples = sample_cells(raw)
     if isinstance(target, str):
         called = raw.find(target, "the target")
-        prices = any_numbers(samples.pop(called))[0]
+        prices = any_numbers(samples.pop(called)).cells()
     else:
         called, prices = "price", target[rows]
     prices = np.where(prices > 0, prices, np.nan)
-    found = [decide(raw, name, cells, prices) for name, cells in samples.items()]
-    numbers = {d.name: values for d, values in found if d.kind == "number"}
-    levels = {d.name: values for d, values in found if d.kind in ("category", "text")}
-    leaks = find_leaks(numbers, levels, prices, called)
-    return [
-        d._replace(kind="ignore", reason=leaks[d.name]) if d.name in leaks else d for d, _ in found
-    ]
+    found = {name: decide(raw, name, cells, prices) for name, cells in samples.items()}
+    kinds = {name: decision for name, (decision, _) in found.items()}
+    numbers = {name: v for name, (d, v) in found.items() if d.kind == "number"}
+    levels = {name: v for name, (d, v) in found.items() if d.kind in ("category", "text")}
+    for name, reason in find_leaks(numbers, levels, prices, called).items():
+        kinds[name] = kinds[name]._replace(kind="ignore", reason=reason)
+    return list(kinds.values())

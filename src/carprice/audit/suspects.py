@@ -15,6 +15,8 @@ GROSS = 10
 
 
 class Suspect(NamedTuple):
+    """A kind of doubtful price, and how many rows have it."""
+
     description: str
     rows: int
     filter: Filter

@@ -1,17 +1,22 @@
 """A column is its distinct values and a code for each row, so work is done once for each value."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Callable, Collection, Sequence
+from functools import lru_cache
 from itertools import accumulate
-from typing import Any
+from typing import Any, TypeVar
 
 import msgspec
 import numpy as np
 from numpy.typing import NDArray
 
 Array = NDArray[Any]
+T = TypeVar("T")
+
+REMEMBERED_CELLS = 10_000
+ONE_CELL = np.zeros(1, np.intp)  # the codes of a column that is worth remembering
 
 
-class Column(msgspec.Struct, frozen=True):
+class Column(msgspec.Struct, frozen=True, eq=False):
     """Row i holds `values[codes[i]]`.
 
     Numbers and dates are float64 with NaN for a gap. Everything else is an object array of
@@ -22,6 +27,7 @@ class Column(msgspec.Struct, frozen=True):
     codes: Array
 
     def cells(self) -> Array:
+        """Each row's value, (rows,)."""
         return self.values[self.codes]
 
 
@@ -31,6 +37,7 @@ def code_type(count: int) -> np.dtype[Any]:
 
 
 def object_array(items: Collection[Any]) -> Array:
+    """The items as they are, (items,), even where they are sequences themselves."""
     return np.fromiter(items, object, len(items))
 
 
@@ -47,6 +54,7 @@ def value_counts(column: Column) -> Array:
 
 
 def is_gap(values: Array) -> Array:
+    """Which typed values are missing."""
     gaps: Array = values == "" if values.dtype == object else np.isnan(values)
     return gaps
 
@@ -87,3 +95,13 @@ def join_columns(parts: Sequence[Column]) -> Column:
     starts = accumulate((len(part.values) for part in parts), initial=0)
     codes = [part.codes.astype(dtype) + start for part, start in zip(parts, starts, strict=False)]
     return Column(values, np.concatenate(codes))
+
+
+def remembered(work: Callable[..., T]) -> Callable[..., T]:
+    """`work`, with its results kept where its last argument is a column of one small cell.
+
+    One car is made of those. The same cell gives the same column, and so the same result at each
+    step from text to features. Callers must not change a result.
+    """
+    recall = lru_cache(REMEMBERED_CELLS)(work)
+    return lambda *given: recall(*given) if given[-1].codes is ONE_CELL else work(*given)

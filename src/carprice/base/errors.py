@@ -7,6 +7,14 @@ class InputError(ValueError):
     """Bad input. The message gives the place, the cause and the remedy."""
 
 
+class CarError(InputError):
+    """Bad input in the car at position `row`, in the field with the cleaned name `name`."""
+
+    def __init__(self, message: str, row: int = 0, name: str | None = None) -> None:
+        super().__init__(message)
+        self.row, self.name = row, name
+
+
 def nearest(word: str, known: Iterable[str]) -> str | None:
     """The known spelling that `word` is most likely a slip for, if any."""
     from difflib import get_close_matches

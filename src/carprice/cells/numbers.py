@@ -62,10 +62,8 @@ def parse_number(cell: object, mark: DecimalMark = "point") -> tuple[float, str]
         text = _ACCOUNTING.sub(r"-\1\2", text)
     match = _NUMBER.fullmatch(text.replace("\u2212", "-"))
     # The mark is a matter of spelling, and a cell that is a number already has none.
-    digits = match and _DIGITS[mark if isinstance(cell, str) else "point"].fullmatch(
-        match["digits"]
-    )
-    if not match or not digits:
+    spelling = _DIGITS[mark if isinstance(cell, str) else "point"]
+    if not match or not (digits := spelling.fullmatch(match["digits"])):
         return None
     exponent = int(match["exponent"] or 0) + _SCALES.get(match["scale"], 0)
     value = float(f"{_NOT_DIGIT.sub('', digits[1])}.{digits[2] or 0}e{exponent}")

@@ -2,24 +2,18 @@
 
 from collections import Counter
 from collections.abc import Callable, Iterator, Mapping
-from dataclasses import dataclass
+from typing import NamedTuple
 
 import msgspec
 import numpy as np
 from msgspec.structs import replace
 
-from carprice.base.columns import Array, Column, compact, is_gap, value_counts
+from carprice.base.columns import Array, Column, compact, is_gap
 from carprice.base.errors import InputError
 from carprice.base.params import DataParams, Filter, Kind
 from carprice.cells.text import shorten
-from carprice.data.convert import (
-    convert_cell,
-    convert_column,
-    count_units,
-    keep_unit,
-    main_unit,
-    read_numbers,
-)
+from carprice.data.convert import Numbers, convert_cell, convert_column
+from carprice.data.kinds import holds_dates
 from carprice.data.schema import Field, Schema
 from carprice.data.spelling import learn_spellings
 from carprice.data.table import Table, priced_keys
@@ -32,11 +26,15 @@ HISTOGRAM_BINS = 40
 
 
 class RowSetAside(msgspec.Struct, frozen=True):
+    """A row's number in its file, and why it was left out."""
+
     row: int
     reason: str
 
 
 class UnreadableCell(msgspec.Struct, frozen=True):
+    """A cell that was taken as a gap."""
+
     row: int
     column: str
     cell: str
@@ -52,8 +50,9 @@ class Issues(msgspec.Struct, frozen=True):
     mixed_units: dict[str, dict[str, int]]
 
 
-@dataclass(frozen=True)
-class Cleaned:
+class Cleaned(NamedTuple):
+    """The kept rows, how they were read, and the counts and plots that describe them."""
+
     table: Table
     schema: Schema
     summary: dict[str, float]
@@ -61,8 +60,7 @@ class Cleaned:
     histograms: dict[str, list[dict[str, float]]]
 
 
-@dataclass(frozen=True)
-class _Typed:
+class _Typed(NamedTuple):
     field: Field
     column: Column
     unreadable_rows: Array
@@ -70,6 +68,7 @@ class _Typed:
 
 
 def clean(raw: RawTable, params: DataParams) -> Cleaned:
+    """Type the columns that `params` names, and keep the rows that have a usable price."""
     target = raw.find(params.target, "data.target")
     inputs = _input_kinds(raw, params.columns, target)
     if not inputs:
@@ -83,11 +82,9 @@ def clean(raw: RawTable, params: DataParams) -> Cleaned:
         )
         for label, spelling in choices.items()
     }
-    kinds: dict[str, Kind] = {
-        name: "category" if rule.min is None and rule.max is None else "number"
-        for name, rule in filters.items()
-    }
-    typed = _type_columns(raw, kinds | inputs | {target: "number"}, chosen)
+    kinds: dict[str, Kind] = inputs | {target: "number"}
+    kinds |= {name: _filter_kind(raw, name, filters[name]) for name in filters if name not in kinds}
+    typed = _type_columns(raw, kinds, chosen)
 
     keep, set_aside = np.ones(len(raw), bool), []
     for rows, reason in _reasons_to_set_aside(raw, typed, target, filters):
@@ -131,7 +128,14 @@ def _input_kinds(raw: RawTable, columns: Mapping[str, Kind], target: str | None)
         if name in kinds:
             raise InputError(f"data.columns: '{label}' is listed twice; keep one")
         kinds[name] = kind
-    return kinds
+    return {name: kinds[name] for name in raw.names if name in kinds}  # DVC ignores the keys' order
+
+
+def _filter_kind(raw: RawTable, name: str, rule: Filter) -> Kind:
+    """How to read a column that only a filter uses."""
+    if holds_dates(raw, name):
+        return "date"
+    return "category" if rule.min is None and rule.max is None else "number"
 
 
 def _schema(raw: RawTable, fields: list[Field], target: Field) -> Schema:
@@ -156,12 +160,10 @@ def _type_column(raw: RawTable, field: Field) -> _Typed:
             )
         column, unreadable = convert_column(cells, field)
         return _Typed(field, compact(column), unreadable, Counter())
-    numbers, units = read_numbers(cells.values, field)
-    rows_by_unit = count_units(cells, units)
-    if rows_by_unit:
-        rows_with_number = int(value_counts(cells)[np.isfinite(numbers)].sum())
-        field = replace(field, unit=main_unit(rows_by_unit, rows_with_number))
-    column, unreadable = keep_unit(cells, numbers, units, field)
+    numbers = Numbers.read(cells, field.decimal_mark)
+    unit, rows_by_unit = numbers.count_units()
+    field = replace(field, unit=unit)
+    column, unreadable = numbers.keep(field)
     return _Typed(field.seeing(column.values), compact(column), unreadable, rows_by_unit)
 
 
@@ -180,7 +182,7 @@ def _reasons_to_set_aside(
     yield price.unreadable_rows, because(target, f"not a price{in_unit}")
     yield np.flatnonzero(np.isnan(price.column.cells())), lambda _: f"{target} is missing"
     yield np.flatnonzero(price.column.cells() <= 0), because(target, "not a positive price")
-    for name, rule in filters.items():
+    for name, rule in sorted(filters.items()):
         yield _filtered(typed[name], rule), because(name, f"removed by data.filters.{name}")
 
 
@@ -194,7 +196,7 @@ def _filtered(typed: _Typed, rule: Filter) -> Array:
         removed |= values == value if value == value else is_gap(values)
     for bound, beyond in ((rule.min, np.less), (rule.max, np.greater)):
         if bound is not None:
-            if not field.is_numeric:
+            if not field.is_numeric or is_gap(values).all():
                 raise InputError(f"data.filters.{field.name}: min and max need a number or a date")
             removed |= beyond(values, bound)
     return np.flatnonzero(removed[typed.column.codes])

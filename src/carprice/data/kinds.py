@@ -1,7 +1,6 @@
 """Working out each column's kind from its cells."""
 
 import re
-from collections import Counter
 from typing import NamedTuple
 
 import numpy as np
@@ -9,12 +8,12 @@ import numpy as np
 from carprice.base.columns import Array, Column, compact, value_counts
 from carprice.base.params import Kind
 from carprice.cells.dates import parse_date
-from carprice.cells.numbers import UNITS, DecimalMark
+from carprice.cells.numbers import UNITS
 from carprice.cells.text import NO_VALUE, split_tags
-from carprice.data.convert import convert_column, count_units, main_unit, read_numbers
+from carprice.data.convert import Numbers, convert_column
 from carprice.data.schema import Field
 from carprice.data.spelling import examine
-from carprice.files.raw import RawTable
+from carprice.files.raw import Nested, RawTable
 
 SAMPLE_ROWS = 10_000
 MOSTLY = 0.8
@@ -56,8 +55,10 @@ def sample_cells(raw: RawTable) -> tuple[Array, dict[str, Column]]:
 def decide(raw: RawTable, name: str, cells: Column, prices: Array) -> tuple[Decision, Array]:
     """From a sample of a column's cells. Also each row's number or level code, NaN for a gap."""
     texts = compact(convert_column(cells, Field(name, name, "text"))[0])
-    numbers, units = any_numbers(cells)
-    kind, reason = _decide(raw.label(name), name, cells, texts, numbers, units, prices, len(raw))
+    read = any_numbers(cells)
+    (kind, reason), numbers = _decide(raw, name, texts, read, prices), read.cells()
+    if kind != "ignore" and any(isinstance(cell, Nested) for cell in cells.values):
+        kind, reason = "tags", "lists"
     if kind in ("category", "text"):
         numbers = np.where((texts.values == "")[texts.codes], np.nan, texts.codes)
         if len(cells.values) < len(raw.column(name).values):
@@ -65,22 +66,19 @@ def decide(raw: RawTable, name: str, cells: Column, prices: Array) -> tuple[Deci
     return Decision(name, raw.label(name), kind, reason), numbers
 
 
-def any_numbers(cells: Column) -> tuple[Array, Counter[str]]:
-    """Each row's number in whatever unit, or NaN, and the rows by unit."""
-    mark: DecimalMark = examine(cells.values.tolist(), "number").verdict or "point"
-    numbers, units = read_numbers(cells.values, Field("", "", "number", decimal_mark=mark))
-    return np.where(np.isfinite(numbers), numbers, np.nan)[cells.codes], count_units(cells, units)
+def holds_dates(raw: RawTable, name: str) -> bool:
+    """Whether the column's kind would be `date`."""
+    rows, samples = sample_cells(raw)
+    return decide(raw, name, samples[name], np.full(len(rows), np.nan))[0].kind == "date"
+
+
+def any_numbers(cells: Column) -> Numbers:
+    """The cells as numbers, by the decimal mark that most of them have."""
+    return Numbers.read(cells, examine("number", cells).verdict or "point")
 
 
 def _decide(
-    label: str,
-    name: str,
-    cells: Column,
-    texts: Column,
-    numbers: Array,
-    units: Counter[str],
-    prices: Array,
-    table_rows: int,
+    raw: RawTable, name: str, texts: Column, read: Numbers, prices: Array
 ) -> tuple[Kind, str]:
     counts = dict(zip(texts.values.tolist(), value_counts(texts).tolist(), strict=True))
     if set(counts) <= {""}:
@@ -90,27 +88,25 @@ def _decide(
     counts.pop("", 0)
     filled = sum(rows for text, rows in counts.items() if text not in NO_VALUE)
     # camelCase hides the last word of a name such as listingId.
-    name = re.sub(r"id$", "_id", name) if re.search(r"[a-z]I[dD]$", label) else name
+    name = re.sub(r"id$", "_id", name) if re.search(r"[a-z]I[dD]$", raw.label(name)) else name
 
+    numbers, (unit, units), cells = read.cells(), read.count_units(), read.raw
     known = numbers[~np.isnan(numbers)]
-    unit = main_unit(units, len(known))
     junk = sum(rows for other, rows in units.items() if other != unit and other not in UNITS)
     unread = filled - len(known) + units.total() - units[unit]
     # A few labels such as 1Story, 2Story and Split only look like numbers with a unit.
     are_labels = unit and unit not in UNITS and unread > 0 and len(counts) < MANY_VALUES
     if len(known) - junk >= MOSTLY * filled > 0 and not are_labels:
         if not unit and (known % 1 == 0).all():
-            if len(counts) >= NEARLY_ALL * filled and _is_id(name, numbers, prices, table_rows):
+            if len(counts) >= NEARLY_ALL * filled and _is_id(name, numbers, prices, len(raw)):
                 return "ignore", "an id or row number"
             padded = sum(bool(re.fullmatch(r"0\d\d+", str(cell).strip())) for cell in cells.values)
             if _CODE_NAME.search(name) or padded > (1 - MOSTLY) * len(counts):
                 return "category", f"{len(counts):,} codes"
             if _DATE_NAME.search(name) and known.min() > 3000 and _dates(counts) == filled:
                 return "date", "dates written as numbers"
-        reason = f"numbers in {unit}" if unit else "numbers"
-        return "number", reason + (
-            f"; {max(unread / filled, 0.001):.1%} unreadable" if unread > 0 else ""
-        )
+        lost = f"; {max(unread / filled, 0.001):.1%} unreadable" if unread > 0 else ""
+        return "number", (f"numbers in {unit}" if unit else "numbers") + lost
     if filled and _dates(counts) >= MOSTLY * filled:
         return "date", "dates"
     return _decide_text(name, counts)

@@ -1,131 +1,130 @@
-"""Rows to be priced, read by a saved schema: a whole table, or one record."""
+"""Rows to be priced, read by a saved schema. A record is a table of one row."""
 
-from collections.abc import Collection, Mapping
-from dataclasses import dataclass
-from math import nan
-from typing import Any
+import re
+import warnings
+from collections.abc import Mapping, Sequence
+from typing import Any, NamedTuple
 
 import numpy as np
 
-from carprice.base.columns import Column, object_array
-from carprice.base.errors import InputError, nearest, suggest
-from carprice.cells.numbers import LARGEST
-from carprice.cells.text import SHOWN_CHARACTERS, clean_name, shorten
+from carprice.base.columns import Column, remembered
+from carprice.base.errors import CarError, InputError, nearest, suggest
+from carprice.cells.text import clean_name, shorten
 from carprice.data.convert import convert_cell, convert_column, describe
 from carprice.data.schema import Field, Schema
-from carprice.data.spelling import adapt_spellings, adapt_to_cell
+from carprice.data.spelling import adapt_spelling, examine, other_spelling
 from carprice.data.table import Table
-from carprice.files.raw import MAX_CELL_CHARACTERS, RawTable
+from carprice.files.raw import RawTable, blank, from_records
 
-CACHED_CELLS = 10_000
-CACHED_KEY_CHARACTERS = 200
+Record = Mapping[Any, Any]
+_THREE_DECIMALS = re.compile(r"(\d{4}|^0)[.,]\d{3}")
 
 
-@dataclass(frozen=True)
-class Parsed:
-    """`problems` are by position. An unreadable cell is a gap in the table."""
+class Unreadable(NamedTuple):
+    """A cell that became a gap: what is wrong with it, its row's position, and its field."""
+
+    message: str
+    row: int
+    name: str
+
+
+class Parsed(NamedTuple):
+    """Typed rows, and the cells that could not be read, in order of row."""
 
     table: Table
-    problems: dict[int, list[str]]
+    unreadable: list[Unreadable]
 
-
-def parse_table(raw: RawTable, schema: Schema) -> Parsed:
-    """Every row is kept, and an absent column is all gaps."""
-    _check_columns(raw, schema)
-    problems = {position: [reason] for position, reason in raw.faults.items()}
-    columns = {field.name: _gaps(field, len(raw)) for field in schema.fields}
-    prices = np.full(len(raw), nan)
-    present = [field for field in (*schema.fields, schema.target) if field.name in raw.positions]
-    for field in adapt_spellings(raw, present):
-        cells = raw.column(field.name)
-        column, unreadable = convert_column(cells, field)
-        if field.name not in columns:
-            prices = column.cells()
-            continue
-        columns[field.name] = column
-        codes = cells.codes[unreadable].tolist()
-        messages = {code: describe(cells.values[code], field) for code in set(codes)}
-        for position, code in zip(unreadable.tolist(), codes, strict=True):
-            problems.setdefault(position, []).append(messages[code])
-    return Parsed(Table(columns, raw.row_numbers, prices), problems)
-
-
-def _gaps(field: Field, rows: int) -> Column:
-    values = np.array([nan]) if field.is_numeric else object_array([""])
-    return Column(values, np.zeros(rows, np.uint8))
-
-
-def _check_columns(raw: RawTable, schema: Schema) -> None:
-    names = [field.name for field in schema.fields]
-    absent = [name for name in names if name not in raw.positions]
-    known = {*names, *schema.ignored, schema.target.name}
-    for name in raw.names:
-        if absent and name not in known and (match := nearest(name, absent)):
-            raise InputError(
-                f"{raw.source}: the model has no field '{name}'; did you mean '{match}'? "
-                "Rename the column or remove it"
+    def warned(self) -> Table:
+        """The rows, for a caller with no notes in which to report the unreadable cells."""
+        if self.unreadable:
+            message, row, _ = self.unreadable[0]
+            warnings.warn(
+                f"{len(self.unreadable):,} cells are unreadable and count as missing; quote() "
+                f"lists them. Row {row + 1}: {message}",
+                stacklevel=4,
             )
-    if names and absent == names:
-        raise InputError(
-            f"{raw.source} has none of the model's fields; "
-            f"name its columns as in training: {', '.join(names[:20])}"
-        )
+        return self.table
 
 
-class RecordParser:
-    """One dict to one value a field, in the schema's order: a float, or cleaned text."""
+class Parser:
+    """Gives cells their meaning, as the training file's had. Safe to share between threads."""
 
     def __init__(self, schema: Schema) -> None:
-        self._fields = schema.fields
-        self._gaps: list[float | str] = [nan if f.is_numeric else "" for f in schema.fields]
-        self._places = {field.name: place for place, field in enumerate(schema.fields)}
-        self._unused = {*schema.ignored, schema.target.name}
-        self._cache: dict[tuple[object, type, object], tuple[int, float | str]] = {}
+        self._schema = schema
+        self._fields = {field.name: field for field in (*schema.fields, schema.target)}
+        self._numeric = [field for field in self._fields.values() if field.is_numeric]
+        self._known = {*self._fields, *schema.ignored}
+        self._examine, self._read = remembered(examine), remembered(_read)
 
-    def parse(self, record: Mapping[Any, Any]) -> list[float | str]:
-        values, cache, given = self._gaps.copy(), self._cache, set()
+    def parse(self, raw: RawTable) -> Parsed:
+        """A file or a frame. It may have columns of its own, unless they look misspelt."""
+        names = list(self._schema.kinds)
+        absent = [name for name in names if name not in raw.positions]
+        for name in raw.names:
+            if absent and name not in self._known and (match := nearest(name, absent)):
+                raise InputError(
+                    f"{raw.source}: the model has no field '{name}'; did you mean '{match}'? "
+                    "Rename the column or remove it"
+                )
+        if names and absent == names:
+            raise InputError(
+                f"{raw.source} has none of the model's fields; "
+                f"name its columns as in training: {', '.join(names[:20])}"
+            )
+        return self._parse(raw)
+
+    def parse_records(self, records: Sequence[Record]) -> Table:
+        """Cars that someone typed, who can correct them: any fault raises CarError."""
+        named = [self._by_name(record, row) for row, record in enumerate(records)]
+        table, unreadable = self._parse(from_records("the cars", named))
+        if unreadable:
+            raise CarError(*unreadable[0])
+        return table
+
+    def _by_name(self, record: Record, row: int) -> dict[str, Any]:
+        if not isinstance(record, dict | Mapping):
+            raise CarError("expected a JSON object of fields and values", row)
+        named = {}
         for key, cell in record.items():
-            try:
-                place, value = cache[key, type(cell), cell]  # with the type, because True == 1
-            except (KeyError, TypeError):
-                place, value = self._read(key, cell)
-            if place < 0:
-                continue
-            if place in given:
-                raise InputError(f"{self._fields[place].name} is given twice; keep one")
-            given.add(place)
-            values[place] = value
-        return values
+            name = key if key in self._known else clean_name(key)
+            if name not in self._known:
+                remedy = suggest(shorten(name), self._schema.kinds)
+                raise CarError(f"the model has no field '{shorten(key)}'; {remedy}", row, name)
+            if name in named:
+                raise CarError(f"{name} is given twice; keep one", row)
+            named[name] = cell
+        return named
 
-    def _read(self, key: object, cell: object) -> tuple[int, float | str]:
-        name = clean_name(key)
-        place = self._places.get(name, -1)
-        if place < 0 and name not in self._unused:
-            remedy = suggest(shorten(name), self._places)
-            raise InputError(f"the model has no field '{shorten(key)}'; {remedy}")
-        found = place, "" if place < 0 else _read_cell(cell, self._fields[place])
-        is_small = len(cell) <= SHOWN_CHARACTERS if isinstance(cell, str) else place >= 0
-        if is_small and len(str(key)) <= CACHED_KEY_CHARACTERS and cell.__hash__ is not None:
-            if len(self._cache) >= CACHED_CELLS:
-                self._cache.clear()
-            self._cache[key, type(cell), cell] = found
-        return found
+    def _parse(self, raw: RawTable) -> Parsed:
+        """Every row is kept, and an absent column is all gaps."""
+        given = dict(zip(raw.names, raw.columns, strict=True))
+        text = (f for f in self._numeric if f.name in given and given[f.name].values.dtype == "O")
+        votes = {field: self._examine(field.kind, given[field.name]) for field in text}
+        columns, unreadable, absent = {}, [], blank(len(raw))
+        for name, field in self._fields.items():
+            spelt = adapt_spelling(raw, field, votes) if field in votes else field
+            columns[name], faults = self._read(spelt, given.get(name, absent))
+            unreadable += faults if field is not self._schema.target else []
+        prices = columns.pop(self._schema.target.name).cells()
+        unreadable.sort(key=lambda cell: cell.row)
+        return Parsed(Table(columns, raw.row_numbers, prices), unreadable)
 
 
-def _read_cell(cell: object, field: Field) -> float | str:
-    value: float | str | None
-    if isinstance(cell, str):
-        if len(cell) > MAX_CELL_CHARACTERS:
-            raise InputError(f"{field.name} is over {MAX_CELL_CHARACTERS:,} characters; shorten it")
-        value = convert_cell(cell, adapt_to_cell(field, cell) if field.is_numeric else field)
-    elif isinstance(cell, Collection):
-        raise InputError(f"{field.name} is a {type(cell).__name__}; give one value")
-    elif isinstance(cell, int | float) and abs(cell) > LARGEST:
-        raise InputError(f"{field.name} is infinite or too large; correct it or leave it blank")
-    elif field.kind == "number" and type(cell) in (int, float):
-        value = float(cell)  # type: ignore[arg-type]
-    else:
-        value = convert_cell(cell, field)
-    if value is None:
-        raise InputError(describe(cell, field))
-    return value
+def _read(field: Field, cells: Column) -> tuple[Column, list[Unreadable]]:
+    column, rows = convert_column(cells, field)
+    if field.is_numeric and cells.values.dtype == object:
+        # A cell with one reading has it whatever its neighbours. In a column of thousands, so has
+        # 120.000, unless others show that the file writes three decimals.
+        small = np.flatnonzero((np.abs(column.values) < 1000) & field.thousands)
+        if len(small) and any(_THREE_DECIMALS.search(str(cell)) for cell in cells.values):
+            small = small[:0]
+        other = other_spelling(field)
+        for code in np.union1d(cells.codes[rows], small).astype(np.intp).tolist():
+            second = convert_cell(cells.values[code], other)
+            if isinstance(second, float) and not abs(second) <= abs(column.values[code]):
+                column.values[code] = second
+        rows = rows[np.isnan(column.values[cells.codes[rows]])]
+    codes = cells.codes[rows].tolist()
+    messages = {code: describe(cells.values[code], field) for code in set(codes)}
+    found = zip(codes, rows.tolist(), strict=True)
+    return column, [Unreadable(messages[code], row, field.name) for code, row in found]

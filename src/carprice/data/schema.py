@@ -1,5 +1,7 @@
 """How the training file's columns were read. It is saved with the model."""
 
+from datetime import MAXYEAR, date, timedelta
+
 import msgspec
 import numpy as np
 from msgspec.structs import replace
@@ -8,9 +10,10 @@ from carprice.base.columns import Array
 from carprice.base.params import Kind
 from carprice.cells.dates import DateOrder
 from carprice.cells.numbers import DecimalMark
+from carprice.cells.text import shorten
 
 
-class Field(msgspec.Struct, frozen=True, omit_defaults=True):
+class Field(msgspec.Struct, frozen=True, omit_defaults=True, cache_hash=True):
     """`name` is the cleaned form of `label`, the header as the user wrote it.
 
     The last three settle cells with two readings, such as 1.234 and 01/02/2024. `thousands` says
@@ -27,7 +30,17 @@ class Field(msgspec.Struct, frozen=True, omit_defaults=True):
 
     @property
     def is_numeric(self) -> bool:
+        """Whether its typed values are floats, as opposed to text."""
         return self.kind in ("number", "date")
+
+    def show(self, value: float | str) -> str:
+        """A typed value as people write it."""
+        if isinstance(value, str) or value != value:
+            return shorten(value) if value and value == value else "missing"
+        if self.kind == "date" and 1 <= value < MAXYEAR:  # a fill of 0 is no date
+            start, end = date(int(value), 1, 1), date(int(value), 12, 31)
+            return str(start + timedelta(int(value % 1 * ((end - start).days + 1) + 1e-6)))
+        return f"{value:.10g}"
 
     def seeing(self, numbers: Array) -> "Field":
         """This field, with `thousands` as these numbers show it."""
@@ -44,4 +57,5 @@ class Schema(msgspec.Struct, frozen=True):
 
     @property
     def kinds(self) -> dict[str, Kind]:
+        """Each input's kind, by name."""
         return {field.name: field.kind for field in self.fields}

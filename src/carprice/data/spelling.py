@@ -2,13 +2,12 @@
 
 import re
 from collections import Counter
-from collections.abc import Callable, Iterable
-from dataclasses import dataclass
-from typing import Any
+from collections.abc import Callable, Iterable, Mapping
+from typing import Any, NamedTuple
 
 from msgspec.structs import replace
 
-from carprice.base.columns import Array
+from carprice.base.columns import Column
 from carprice.base.errors import InputError
 from carprice.cells.dates import parse_date
 from carprice.cells.numbers import parse_number
@@ -30,16 +29,17 @@ class AmbiguousSpelling(InputError):
     column: str
 
 
-@dataclass(frozen=True)
-class Evidence:
+class Votes(NamedTuple):
     """The spelling that most one-way cells have, if any, and the cells that read both ways."""
 
     verdict: Any
     doubtful: list[str]
 
 
-def examine(values: Iterable[object], kind: str) -> Evidence:
+def examine(kind: str, cells: Column) -> Votes:
+    """Read a sample of a raw column of numbers or dates both ways."""
     parse, one, other = _READINGS[kind]
+    values = cells.values.tolist() if cells.values.dtype == object else []
     texts = [cell for cell in values if isinstance(cell, str) and not cell.isdecimal()]
     votes: Counter[str] = Counter()
     doubtful = []
@@ -51,15 +51,7 @@ def examine(values: Iterable[object], kind: str) -> Evidence:
                 break
         elif repr(first) != repr(second):  # as text, so that NaN equals NaN
             doubtful.append(cell)
-    return Evidence(max((one, other), key=votes.__getitem__) if votes else None, doubtful)
-
-
-def _examine_all(raw: RawTable, fields: list[Field]) -> dict[str, Evidence]:
-    def cells(values: Array) -> list[object]:
-        return values.tolist() if values.dtype == object else []
-
-    numeric = (field for field in fields if field.is_numeric)
-    return {f.name: examine(cells(raw.column(f.name).values), f.kind) for f in numeric}
+    return Votes(max((one, other), key=votes.__getitem__) if votes else None, doubtful)
 
 
 def _spelling(field: Field) -> str | None:
@@ -79,17 +71,14 @@ def _agreed(verdicts: Iterable[str | None]) -> str | None:
 
 def learn_spellings(raw: RawTable, fields: list[Field], chosen: dict[str, str]) -> list[Field]:
     """For training: the user's choice, else the column's own cells, else the other columns."""
-    evidence = _examine_all(raw, fields)
-    verdicts = {name: chosen.get(name, found.verdict) for name, found in evidence.items()}
-    usual = {
-        kind: _agreed(verdicts[field.name] for field in fields if field.kind == kind)
-        for kind in _READINGS
-    }
+    votes = {f.name: examine(f.kind, raw.column(f.name)) for f in fields if f.is_numeric}
+    verdicts = {name: chosen.get(name, found.verdict) for name, found in votes.items()}
+    usual = {k: _agreed(verdicts[f.name] for f in fields if f.kind == k) for k in _READINGS}
     learned = []
     for field in fields:
         spelling = verdicts.get(field.name)
         if field.is_numeric and not spelling:
-            spelling, doubtful = usual[field.kind], evidence[field.name].doubtful
+            spelling, doubtful = usual[field.kind], votes[field.name].doubtful
             if doubtful:
                 by_custom = _customary_order if field.kind == "date" else _customary_mark
                 spelling = by_custom(raw, field, doubtful, spelling)
@@ -125,32 +114,23 @@ def _ambiguous(raw: RawTable, field: Field, cell: str, key: str, choices: str) -
     return error
 
 
-def adapt_spellings(raw: RawTable, fields: list[Field]) -> list[Field]:
-    """For a file to be priced, which may be saved otherwise than the training file was.
+def adapt_spelling(raw: RawTable, field: Field, votes: Mapping[Field, Votes]) -> Field:
+    """For rows to be priced, which may be saved otherwise than the training file was.
 
-    The first batch in which a column's spelling matters settles it for the whole file.
+    `votes` are those of all the numbers and dates. The first batch in which a column's spelling
+    matters settles it for the whole file.
     """
-    evidence = _examine_all(raw, [field for field in fields if field.name not in raw.spellings])
-    raw.spellings.update({name: e.verdict for name, e in evidence.items() if e.verdict})
-    shown = [field for field in fields if field.name in raw.spellings]
-    for field in fields:
-        found = evidence.get(field.name)
-        if found and found.doubtful and not found.verdict:
-            peers = [peer for peer in shown if peer.kind == field.kind]
-            changed = _agreed(
-                raw.spellings[p.name] for p in peers if raw.spellings[p.name] != _spelling(p)
-            )
-            saved = (
-                _spelling(field) if peers else _spelling(adapt_to_cell(field, found.doubtful[0]))
-            )
-            if changed or saved:
-                raw.spellings[field.name] = changed or saved
-    return [_spelt(field, raw.spellings.get(field.name)) for field in fields]
+    verdict, doubtful = votes[field]
+    if doubtful and not verdict:
+        peers = [peer for peer in votes if peer.kind == field.kind]
+        changed = _agreed(votes[p].verdict for p in peers if votes[p].verdict != _spelling(p))
+        verdict = changed or _spelling(field)
+    if verdict:
+        raw.spellings.setdefault(field.name, verdict)
+    return _spelt(field, raw.spellings.get(field.name))
 
 
-def adapt_to_cell(field: Field, cell: str) -> Field:
-    """For a cell with no neighbours."""
-    found = examine([cell], field.kind)
-    if found.doubtful and field.thousands:
-        return _spelt(field, "point" if re.search(r"\d,\d", cell) else "comma")
-    return _spelt(field, found.verdict)
+def other_spelling(field: Field) -> Field:
+    """The field with the other decimal mark or date order, if it has one."""
+    _, one, other = _READINGS[field.kind]
+    return _spelt(field, {one: other, other: one}.get(_spelling(field) or ""))

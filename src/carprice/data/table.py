@@ -1,16 +1,15 @@
 """Typed rows with their prices, and ways to pick, join and hash them."""
 
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
 from hashlib import blake2b
 
+import msgspec
 import numpy as np
 
 from carprice.base.columns import Array, Column, compact, join_columns, same_bits
 
 
-@dataclass(frozen=True)
-class Table:
+class Table(msgspec.Struct, frozen=True):
     """Input columns by cleaned name, each row's number in its file, and its price (or NaN)."""
 
     columns: dict[str, Column]
@@ -20,7 +19,12 @@ class Table:
     def __len__(self) -> int:
         return len(self.row_numbers)
 
+    def record(self, row: int = 0) -> dict[str, float | str]:
+        """One row's typed values, by name."""
+        return {name: c.values.item(c.codes[row]) for name, c in self.columns.items()}
+
     def take(self, rows: Array | slice) -> "Table":
+        """These rows, over the same distinct values."""
         columns = {name: Column(c.values, c.codes[rows]) for name, c in self.columns.items()}
         return Table(columns, self.row_numbers[rows], self.prices[rows])
 
@@ -72,4 +76,5 @@ def sample_rows(height: int, limit: int) -> Array:
 
 
 def sample(table: Table, limit: int) -> Table:
+    """At most `limit` rows, the same in every run."""
     return table.take(sample_rows(len(table), limit))

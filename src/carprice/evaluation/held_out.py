@@ -11,7 +11,6 @@ from carprice.data.table import Table, row_keys, sample_rows
 from carprice.evaluation.scores import price_scores, rmse, rmse_interval
 from carprice.evaluation.segments import segments
 from carprice.model import PriceModel
-from carprice.model.notes import show
 
 PLOTTED_ROWS = 2000
 WORST_MISSES = 10
@@ -30,7 +29,7 @@ def evaluate(
 ) -> Evaluation:
     """`fitted` are the tables that the model learned from."""
     spec, ranges = model.saved.spec, model.saved.ranges
-    predicted, low, high = model.price_table(test)
+    predicted, low, high = model.predictor.prices(test)
     actual, logs = spec.to_log(test.prices), spec.to_log(predicted)
     errors, covered = logs - actual, (low <= test.prices) & (test.prices <= high)
 
@@ -75,11 +74,7 @@ def evaluate(
             "row": int(test.row_numbers[row]),
             "actual": float(test.prices[row]),
             "predicted": float(f"{predicted[row]:.6g}"),
-            "values": {
-                field.name: show(column.values[column.codes[row]], field)
-                for field in model.fields
-                for column in [test.columns[field.name]]
-            },
+            "values": model.show(test, row),
         }
         for row in np.argsort(-np.abs(errors))[:WORST_MISSES]
     ]

@@ -7,6 +7,7 @@ import numpy as np
 
 from carprice.base.columns import Array
 from carprice.features.spec import Spec
+from carprice.members.ridge.member import RIDGE
 from carprice.training.tune import Tuning
 
 RESAMPLES = 1000
@@ -14,10 +15,12 @@ BUCKETS = 1000
 
 
 def rmse(errors: Array) -> float:
+    """To six places, of errors of shape (rows,)."""
     return round(float(np.sqrt(np.mean(errors**2))), 6)
 
 
 def price_scores(spec: Spec, prices: Array, logs: Array) -> dict[str, float]:
+    """The headline scores of predicted log prices against real prices, both (rows,)."""
     misses = np.abs(spec.to_price(logs) - prices)
     mae = float(misses.mean())
     return {
@@ -38,18 +41,20 @@ def rmse_interval(errors: Array, groups: Array) -> tuple[float, float]:
     return low, high
 
 
-def validation_metrics(
-    spec: Spec, prices: Array, tuning: Tuning, tree_logs: Array
-) -> dict[str, Any]:
+def validation_metrics(spec: Spec, prices: Array, tuning: Tuning) -> dict[str, Any]:
     """λ is text, because `dvc metrics show` would print 1e-06 as 0.0."""
-    lam, blend = tuning.choice.lam, tuning.choice.blend
-    metrics: dict[str, Any] = price_scores(spec, prices, tuning.held_out.logs)
-    metrics["lambda"] = f"{lam:g}"
-    if len(tree_logs):
-        metrics["ridge"] = round(tuning.curve[lam], 6)
-        metrics["trees"] = rmse(tree_logs.mean(axis=0) - spec.to_log(prices))
+    shares = tuning.choice.blend.seen
+    metrics: dict[str, Any] = price_scores(spec, prices, np.frombuffer(tuning.choice.val_logs))
+    metrics["lambda"] = f"{tuning.choice.lam:g}"
+    errors = {name: logs - spec.to_log(prices) for name, logs in tuning.member_logs.items()}
+    if trees := [name for name in errors if name != RIDGE]:
+        metrics["ridge"] = rmse(errors[RIDGE])
+        metrics["trees"] = rmse(np.mean([errors[name] for name in trees], axis=0))
         metrics["blend"] = metrics["rmse_log"]
-        metrics["tree_weights"] = blend.seen
+        metrics["tree_weights"] = [shares[name] for name in trees]
+    metrics["members"] = [
+        {"name": n, "rmse_log": rmse(e), "weight": shares[n]} for n, e in errors.items()
+    ]
     # A log axis has no place for 0, so it is drawn one step left of the smallest other λ.
     floor = min((value for value in tuning.curve if value), default=1) / 10
     metrics["curve"] = [

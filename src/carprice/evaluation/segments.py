@@ -10,7 +10,6 @@ from carprice.cells.text import clean_name
 from carprice.data.schema import Field
 from carprice.data.table import Table
 from carprice.model import PriceModel
-from carprice.model.notes import show
 
 AUTOMATIC_COLUMNS = 3
 SHOWN_LEVELS = 6
@@ -47,12 +46,12 @@ def _bands(values: Array, field: Field, digits: int) -> Iterator[tuple[str, Arra
         band = edges.searchsorted(values)
         for rows in (band == number for number in range(len(edges))):
             ends = (float(f"{end:.{digits}g}") for end in (values[rows].min(), values[rows].max()))
-            yield " to ".join(dict.fromkeys(show(end, field) for end in ends)), rows
+            yield " to ".join(dict.fromkeys(field.show(end) for end in ends)), rows
     yield "missing", gaps
 
 
 def _levels(column: Column, field: Field) -> Iterator[tuple[str, Array]]:
     commonest = np.argsort(-value_counts(column), kind="stable")[:SHOWN_LEVELS]
     for code in commonest.tolist():
-        yield show(column.values[code], field), column.codes == code
+        yield field.show(column.values[code]), column.codes == code
     yield "all others", ~np.isin(column.codes, commonest)

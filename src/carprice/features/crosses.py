@@ -8,19 +8,20 @@ from msgspec.structs import replace
 from carprice.base.columns import Array
 from carprice.base.errors import InputError, suggest
 from carprice.data.table import Table
-from carprice.features.design import Design, Layout
-from carprice.features.spec import Atom, Cross, Spec
+from carprice.features.design import Design
+from carprice.features.feature import Variable
+from carprice.features.spec import Cross, Spec
 
 MAX_CELLS = 1_000_000
 
 
-def pair(left: Atom, right: Atom, left_row: Array, right_row: Array) -> tuple[Array, Array]:
-    """Each row's key and value in the cross of two atoms. A row lacking a level has value 0."""
+def pair(left: Variable, right: Variable, left_row: Array, right_row: Array) -> tuple[Array, Array]:
+    """Each row's key and value in the cross of two variables. A row lacking a level has value 0."""
     key, value = np.zeros(len(left_row), np.intp), np.ones(len(left_row))
-    for atom, row in (left, left_row), (right, right_row):
-        if atom.levels:
-            key = key * (atom.levels + 1) + row.astype(np.intp)
-        value = value * (row > 0 if atom.levels else row)
+    for variable, row in (left, left_row), (right, right_row):
+        if variable.levels:
+            key = key * (variable.levels + 1) + row.astype(np.intp)
+        value = value * (row > 0 if variable.levels else row)
     return key, value
 
 
@@ -29,13 +30,13 @@ def with_crosses(spec: Spec, table: Table, pairs: Sequence[tuple[str, str]]) -> 
     spec = replace(spec, crosses=[])
     if not pairs:
         return spec
-    design = Design(Layout(spec), table)
-    atoms = {atom.name: atom for atom in design.layout.atoms}
+    design = Design(spec, table)
+    known = {variable.name: variable for variable in design.layout.variables}
     cells = {}
     for left, right in pairs:
-        for name in {left, right} - atoms.keys():
-            raise InputError(f"features.crosses: '{name}' is not a feature; {suggest(name, atoms)}")
-        key, value = pair(atoms[left], atoms[right], design.atom(left), design.atom(right))
+        for name in {left, right} - known.keys():
+            raise InputError(f"features.crosses: '{name}' is not a feature; {suggest(name, known)}")
+        key, value = pair(known[left], known[right], design.variable(left), design.variable(right))
         cells[left, right] = np.unique(key[value != 0], return_counts=True)
     counts = np.sort(np.concatenate([count for _, count in cells.values()]))
     too_rare = counts[-MAX_CELLS - 1] if len(counts) > MAX_CELLS else 0

@@ -1,9 +1,10 @@
 """Learn a number's shape: its knots, its standard scale, and the bands that crosses may use."""
 
+import msgspec
 import numpy as np
 
 from carprice.base.columns import Array
-from carprice.features.spec import Curve
+from carprice.features.feature import Cut
 
 RUN_ON = 0.15
 FINE_BANDS = 400
@@ -11,7 +12,21 @@ TAIL_SHARE = 0.001
 SOFT_LIMIT = 3.0
 
 
-def learn_curve(name: str, values: Array, logs: Array, max_knots: int) -> Curve:
+class Curve(msgspec.Struct, frozen=True):
+    """A number's shape. `line` maps `points` to a standard scale and is flat beyond them.
+
+    The inner points are the knots of the curve. The outer two let a trend run on a little past
+    the training range, so that next year is priced and a typo is not taken literally.
+    `cuts` divide the number into bands, and the first is the step that matters most.
+    """
+
+    points: list[float]
+    line: list[float]
+    cuts: dict[Cut, list[float]]
+
+
+def learn_curve(values: Array, logs: Array, max_knots: int) -> Curve:
+    """From the known numbers and their log prices, both (rows,)."""
     if not len(values) or values.min() == values.max():
         return Curve([0.0, 1.0], [0.0, 0.0], {})
     order = np.argsort(values, kind="stable")
@@ -27,11 +42,11 @@ def learn_curve(name: str, values: Array, logs: Array, max_knots: int) -> Curve:
     points = np.concatenate([[low - run_on], knots, [high + run_on]])
 
     step = _best_step(values, logs)
-    cuts = {f"{name}:step": [step]}
+    cuts: dict[Cut, list[float]] = {"step": [step]}
     if len(distinct) > 8:
-        cuts[f"{name}:band"] = np.unique(_at(values, np.arange(1, 6) / 6)).tolist()
+        cuts["band"] = np.unique(_at(values, np.arange(1, 6) / 6)).tolist()
     if 2 < len(distinct) <= FINE_BANDS:
-        cuts[f"{name}:value"] = (distinct[:-1] / 2 + distinct[1:] / 2).tolist()
+        cuts["value"] = (distinct[:-1] / 2 + distinct[1:] / 2).tolist()
     return Curve(points.tolist(), line.tolist(), cuts)
 
 

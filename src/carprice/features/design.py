@@ -1,14 +1,16 @@
 """Replay a spec on rows. This is the only way from typed rows to the feature matrix X."""
 
 from collections.abc import Iterator
+from copy import copy
 from functools import cached_property
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Self
 
 import numpy as np
 
 from carprice.base.columns import Array, Column
 from carprice.data.table import Table
-from carprice.features.spec import NO_ENTRY, Encoded, Feature, Number, Spec
+from carprice.features.feature import NO_ENTRY, Encoded
+from carprice.features.spec import Spec
 
 if TYPE_CHECKING:
     from scipy.sparse import csr_array
@@ -18,6 +20,7 @@ CHUNK_ROWS = 4096
 
 
 def chunks(height: int, size: int = CHUNK_ROWS) -> list[slice]:
+    """Runs of rows that cover `height`. No rows still make one run."""
     return [slice(start, start + size) for start in range(0, max(height, 1), size)]
 
 
@@ -28,17 +31,17 @@ class Layout:
     """
 
     def __init__(self, spec: Spec) -> None:
-        self.spec, self.atoms = spec, spec.atoms()
+        self.spec, self.variables = spec, spec.variables()
         widths = [sum(block.size for block in feature.blocks()) for feature in spec.features]
         *self.starts, first_cross = np.cumsum([1, *widths]).tolist()
         self.width: int = first_cross + sum(len(cross.keys) for cross in spec.crosses)
         self.first_cross: int = first_cross
-        self.atom_rows = {atom.name: row for row, atom in enumerate(self.atoms)}
+        self.variable_rows = {variable.name: row for row, variable in enumerate(self.variables)}
 
         # All crosses are looked up at once, with their ranges of keys laid end to end.
-        pairs = [(self.atom_rows[c.left], self.atom_rows[c.right]) for c in spec.crosses]
+        pairs = [(self.variable_rows[c.left], self.variable_rows[c.right]) for c in spec.crosses]
         self.sides = np.array(pairs, np.intp).reshape(-1, 2).T
-        levels = np.array([atom.levels for atom in self.atoms], np.intp)[self.sides]
+        levels = np.array([variable.levels for variable in self.variables], np.intp)[self.sides]
         spans = (levels + 1).prod(axis=0)
         offsets = np.cumsum(spans) - spans
         keys = [np.add(c.keys, offset) for c, offset in zip(spec.crosses, offsets, strict=True)]
@@ -57,66 +60,77 @@ class Layout:
         lookup[self._keys[:-1]] = np.arange(self.first_cross, self.width)
         return lookup
 
-    def cross_entries(self, atoms: Array) -> tuple[Array, Array]:
-        """Matrix column and value, each (crosses, rows), from atoms of shape (atoms, rows)."""
-        key = atoms.take(self.sides[0], axis=0) * self._strides[0]
-        key += atoms.take(self.sides[1], axis=0) * self._strides[1]
+    def cross_entries(self, variables: Array) -> tuple[Array, Array]:
+        """Matrix column and value, each (crosses, rows), from (variables, rows)."""
+        key = variables.take(self.sides[0], axis=0) * self._strides[0]
+        key += variables.take(self.sides[1], axis=0) * self._strides[1]
         key += self._offsets
         key = key.astype(np.intp)
         value = np.ones(key.shape)
         for crosses, numbers in self._slopes:
-            value[crosses] *= atoms.take(numbers, axis=0)
+            value[crosses] *= variables.take(numbers, axis=0)
         if self._keys[-1] <= MAX_LOOKUP_CELLS:
             return self._lookup.take(key), value
         found = self._keys.searchsorted(key)
         return np.where(self._keys[found] == key, found + self.first_cross, NO_ENTRY), value
 
-    def encode(self, which: int, values: Array, *fills: Array) -> Encoded:
-        """Feature number `which` on some values, with its index counted in the whole matrix."""
-        index, value, atoms = self.spec.features[which].encode(values, *fills)
+    def encode(self, which: int, *inputs: Column) -> Encoded:
+        """Feature number `which` on its inputs, with its places counted in the whole matrix."""
+        index, *rest = self.spec.features[which].encode(*inputs)
         index = np.where(index < 0, NO_ENTRY, index + self.starts[which])
         # `take` copies the whole of an array that is not contiguous, on every call.
-        return Encoded(*map(np.ascontiguousarray, (index, value, atoms)))
+        return Encoded(*map(np.ascontiguousarray, (index, *rest)))
 
 
 class Design:
     """X for a table, never held whole: each distinct value is encoded once and rows gather it."""
 
-    def __init__(self, layout: Layout, table: Table) -> None:
-        self.layout, self.height = layout, len(table)
-        self.parts: list[tuple[Encoded, Array]] = []
-        for which, feature in enumerate(layout.spec.features):
-            column, *fills = _with_group_fills(feature, table)
-            self.parts.append((layout.encode(which, column.values, *fills), column.codes))
+    def __init__(self, spec: Spec, table: Table) -> None:
+        self.spec, self.table, self.layout, self.height = spec, table, Layout(spec), len(table)
+        self.parts = [self.layout.encode(n, *f.inputs(table)) for n, f in enumerate(spec.features)]
 
-    def atoms(self, rows: Array | slice = slice(None)) -> Array:
-        found = [part.atoms.take(codes[rows], axis=0).T for part, codes in self.parts]
+    @property
+    def logs(self) -> Array:
+        """The target y, (rows,)."""
+        return self.spec.to_log(self.table.prices)
+
+    def take(self, rows: Array | slice) -> Self:
+        """The same for some of the rows, without encoding them again."""
+        taken = copy(self)
+        taken.table = self.table.take(rows)
+        taken.parts = [part._replace(codes=part.codes[rows]) for part in self.parts]
+        taken.height = len(taken.table)
+        return taken
+
+    def variables(self, rows: Array | slice = slice(None)) -> Array:
+        """(variables, rows), in the order of the layout's."""
+        found = [part.variables.take(part.codes[rows], axis=0).T for part in self.parts]
         return np.ascontiguousarray(np.concatenate([np.empty((0, self._count(rows))), *found]))
 
-    def atom(self, name: str) -> Array:
-        """One atom for every row."""
-        row = self.layout.atom_rows[name]
-        for part, codes in self.parts:
-            if row < part.atoms.shape[1]:
-                return part.atoms[:, row].take(codes)
-            row -= part.atoms.shape[1]
+    def variable(self, name: str) -> Array:
+        """One variable for every row."""
+        row = self.layout.variable_rows[name]
+        for part in self.parts:
+            if row < part.variables.shape[1]:
+                return part.variables[:, row].take(part.codes)
+            row -= part.variables.shape[1]
         raise KeyError(name)
 
     def own_sums(self, weights: Array) -> Iterator[Array]:
         """Each feature's share of X @ weights, crosses aside."""
         padded = np.append(weights, 0.0)
-        return (part.dot(padded).take(codes) for part, codes in self.parts)
+        return (part.dot(padded).take(part.codes) for part in self.parts)
 
     def entries(self, rows: Array | slice = slice(None)) -> tuple[Array, Array]:
         """Matrix columns and values of some rows, each (rows, entries), padded with NO_ENTRY."""
         count = self._count(rows)
         index, value = [np.zeros((count, 1), np.intp)], [np.ones((count, 1))]
-        for part, codes in self.parts:
-            chosen = codes[rows].astype(np.intp)
+        for part in self.parts:
+            chosen = part.codes[rows].astype(np.intp)
             index.append(part.places.take(chosen, axis=0))
             value.append(part.value.take(chosen, axis=0))
-        if self.layout.spec.crosses:
-            cross_index, cross_value = self.layout.cross_entries(self.atoms(rows))
+        if self.spec.crosses:
+            cross_index, cross_value = self.layout.cross_entries(self.variables(rows))
             index.append(cross_index.T)
             value.append(cross_value.T)
         return np.concatenate(index, axis=1), np.concatenate(value, axis=1)
@@ -132,18 +146,3 @@ class Design:
 
     def _count(self, rows: Array | slice) -> int:
         return len(range(self.height)[rows] if isinstance(rows, slice) else rows)
-
-
-def _with_group_fills(feature: Feature, table: Table) -> tuple[Column] | tuple[Column, Array]:
-    """The feature's column. With fills by group, each group's gap becomes a value of its own."""
-    column = table.columns[feature.column]
-    if not isinstance(feature, Number) or feature.fill_by is None:
-        return (column,)
-    gaps = np.isnan(column.values).take(column.codes)
-    if not gaps.any():
-        return (column,)
-    groups = table.columns[feature.fill_by]
-    codes = np.where(gaps, groups.codes.astype(np.intp) + len(column.values), column.codes)
-    values = np.concatenate([column.values, np.full(len(groups.values), np.nan)])
-    fills = [feature.group_fills.get(group, feature.fill) for group in groups.values.tolist()]
-    return Column(values, codes), np.concatenate([np.full(len(column.values), feature.fill), fills])

@@ -13,6 +13,7 @@ MAX_ERROR_SHARE = 0.5
 
 
 def typical(values: Array, rule: FillRule) -> float:
+    """The fill that `rule` makes of these known values."""
     if rule == "zero" or not len(values):
         return 0.0
     return float(np.mean(values) if rule == "mean" else np.median(values))

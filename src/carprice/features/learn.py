@@ -1,7 +1,6 @@
 """Learn a spec's features from training rows: vocabularies, fills and curves."""
 
-from collections import Counter
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 
 import numpy as np
 from msgspec.structs import replace
@@ -13,7 +12,9 @@ from carprice.data.table import Table
 from carprice.features import text
 from carprice.features.curves import learn_curve, strength
 from carprice.features.fills import telling_category, typical, typical_by_group
-from carprice.features.spec import Feature, Levels, Number, Spec, Words
+from carprice.features.levels import Levels, Words, commonest, count_parts
+from carprice.features.number import Number
+from carprice.features.spec import AnyFeature, Spec
 
 NUMERIC, TEXTUAL = ("number", "date"), ("category", "tags", "text")
 MAX_KNOTS_IN_ALL = 1200  # every knot is a column of the dense system
@@ -32,7 +33,7 @@ def learn_spec(table: Table, kinds: Mapping[str, Kind], params: FeatureParams) -
         if name in kinds:
             raise InputError(f"features.derived.{name}: a column has that name; choose another")
     sources = {derived.column for derived in params.derived.values()}
-    numeric: dict[str, Kind] = {**kinds, **dict.fromkeys(params.derived, "number")}
+    numeric: dict[str, Kind] = {**kinds, **dict.fromkeys(sorted(params.derived), "number")}
     _choose(list(params.fills), numeric, NUMERIC, "fills")
     _choose([f.by for f in params.fills.values() if f.by], kinds, TEXTUAL, "fills.by")
 
@@ -43,35 +44,30 @@ def learn_spec(table: Table, kinds: Mapping[str, Kind], params: FeatureParams) -
         elif name not in sources or params.numbers != "auto":
             numbers.append(Number(name, name, 0.0))
     categories = _choose(params.categories, kinds, TEXTUAL, "categories")
-    levels = [_add_levels(Levels(name, name, []), table, params) for name in categories]
+    levels = [Levels(name, name, []).extended(table, params) for name in categories]
     finest_first = [f.name for f in sorted(levels, key=lambda f: -len(f.levels))]
     straight = _weakest(numbers, table, logs, keep=MAX_KNOTS_IN_ALL // max(params.knots, 1))
     few_knots = replace(params, knots=min(params.knots, 2))
-    features: list[Feature] = [
+    features: list[AnyFeature] = [
         _learn_number(n, table, logs, few_knots if n.name in straight else params, finest_first)
         for n in numbers
     ]
     features += levels
     for name in _choose(params.words, kinds, ("tags", "text"), "words"):
         features.extend(_learn_text(name, kinds[name] == "tags", table, logs, params))
-    return replace(empty, features=[f for f in features if all(b.size for b in f.blocks())])
+    features = [f for f in features if all(block.size for block in f.blocks())]
+    return replace(empty, features=_with_distinct_names(features))
 
 
-def extend_levels(spec: Spec, table: Table, params: FeatureParams) -> Spec:
-    """Append the table's new levels, up to top-K. Existing codes stay, so trees still read them."""
-    features = [
-        _add_levels(f, table, params) if isinstance(f, Levels) else f for f in spec.features
-    ]
-    return Spec(spec.transform, features)
-
-
-def _add_levels(feature: Levels, table: Table, params: FeatureParams) -> Levels:
-    column = table.columns[feature.column]
-    counts = _count(column, lambda value: [text.leading_words(value, feature.leading)])
-    for known in feature.levels if params.missing_indicators else ["", *feature.levels]:
-        del counts[known]
-    room = params.top_k - len(feature.levels)
-    return replace(feature, levels=feature.levels + _top(counts, room), is_cut=len(counts) > room)
+def _with_distinct_names(features: list[AnyFeature]) -> list[AnyFeature]:
+    """Names are made from users' words, so two can meet: `500 words` in a text, and its words."""
+    taken: set[str] = set()
+    # A word's flag is named after its column, not its feature, so features with flags go first.
+    for n in sorted(range(len(features)), key=lambda n: features[n].variables()[0].role != "flag"):
+        while taken & (names := features[n].names()):
+            features[n] = replace(features[n], name=f"{features[n].name}_")
+        taken |= names
+    return features
 
 
 def _choose(
@@ -89,37 +85,22 @@ def _choose(
     return list(dict.fromkeys(names))
 
 
-def _count(column: Column, parts: Callable[[str], Iterable[str]]) -> Counter[str]:
-    """In how many rows each part of a cell occurs."""
-    counts: Counter[str] = Counter()
-    for value, count in zip(column.values.tolist(), value_counts(column).tolist(), strict=True):
-        for part in parts(value) if count else ():
-            counts[part] += count
-    return counts
-
-
-def _top(counts: Counter[str], limit: int, at_least: int = 1) -> list[str]:
-    """The commonest first. Ties go by name, so that row order does not matter."""
-    common = [name for name, count in counts.items() if count >= at_least]
-    return sorted(common, key=lambda name: (-counts[name], name))[:limit]
-
-
 def _learn_text(
     name: str, are_tags: bool, table: Table, logs: Array, params: FeatureParams
-) -> Iterator[Feature]:
+) -> Iterator[AnyFeature]:
     column = table.columns[name]
-    counts = _count(column, text.tags if are_tags else text.words)
-    vocabulary = _top(counts, min(params.top_k, MAX_VOCABULARY), at_least=2)
+    counts = count_parts(column, text.tags if are_tags else text.words)
+    vocabulary = commonest(counts, min(params.top_k, MAX_VOCABULARY), at_least=2)
     yield Words(f"{name}:{'tags' if are_tags else 'words'}", name, vocabulary, are_tags)
     if are_tags:
         return
     whole = np.count_nonzero(value_counts(column))
     for leading in range(1, MAX_LEADING_WORDS + 1):
-        starts = _add_levels(Levels(f"{name}:first{leading}", name, [], leading), table, params)
+        starts = Levels(f"{name}:first{leading}", name, [], leading).extended(table, params)
         if 1 < len(starts.levels) < 0.8 * whole:
             yield starts
-    units = _count(column, text.quantities)
-    for unit in _top(units, MAX_QUANTITIES, max(10, int(MIN_QUANTITY_SHARE * len(table)))):
+    units = count_parts(column, text.quantities)
+    for unit in commonest(units, MAX_QUANTITIES, max(10, int(MIN_QUANTITY_SHARE * len(table)))):
         yield _learn_number(Number(f"{name}:{unit}", name, 0.0, unit=unit), table, logs, params)
 
 
@@ -147,7 +128,7 @@ def _learn_number(
         number,
         fill=typical(values, fill.rule),
         flag_gaps=params.missing_indicators and not known.all(),
-        curve=learn_curve(number.name, values, logs[known], params.knots) if params.knots else None,
+        curve=learn_curve(values, logs[known], params.knots) if params.knots else None,
     )
     if fill.by is None:
         return number

@@ -12,10 +12,12 @@ _QUANTITY = re.compile(r"(?<![^\W_])(?<![.,])(\d+(?:,\d{3})*(?:\.\d+)?)[_-]?([^\
 
 
 def tags(text: str) -> list[str]:
+    """The distinct tags of a list."""
     return list(dict.fromkeys(split_tags(text)))[:MAX_WORDS]
 
 
 def words(text: str) -> list[str]:
+    """The distinct words of a text, where `3.7l` is one."""
     return list(dict.fromkeys(_WORD.findall(text)))[:MAX_WORDS]
 
 

@@ -1,4 +1,4 @@
-"""Everything that calls Arrow. It avoids `to_numpy` and `pa.array`, which import pandas."""
+"""Columns to and from Arrow. It avoids `to_numpy` and `pa.array`, which import pandas."""
 
 from collections.abc import Iterator
 from dataclasses import replace
@@ -7,7 +7,6 @@ from typing import Any
 
 import numpy as np
 import pyarrow as pa
-from pyarrow import csv
 
 from carprice.base.columns import Array, Column, code_type, object_array
 from carprice.files.grid import start_table
@@ -18,6 +17,8 @@ PARQUET_BATCH_ROWS = 2**18
 
 def read_csv_block(block: str, separator: str, width: int) -> Any:
     """A table of coded text, or None for ragged rows, an open quote or an overlong cell."""
+    from pyarrow import csv
+
     names = [str(position) for position in range(width)]
     # This last row is swallowed if a quote is left open.
     end = ("" if block.endswith(("\n", "\r")) else "\n") + separator.join(["end"] * width)
@@ -50,7 +51,7 @@ def drain_columns(tables: list[Any]) -> list[Column]:
     while chunked:
         chunks = chunked.pop(0).unify_dictionaries().chunks
         values = object_array(chunks[0].dictionary.to_pylist())
-        indices = [_view(chunk.indices) for chunk in chunks]
+        indices = [view(chunk.indices) for chunk in chunks]
         codes = np.concatenate(indices, dtype=code_type(len(values)), casting="unsafe")
         columns.append(Column(values, codes))
     pa.default_memory_pool().release_unused()
@@ -58,6 +59,7 @@ def drain_columns(tables: list[Any]) -> list[Column]:
 
 
 def read_parquet(path: Path, batch_rows: float) -> Iterator[RawTable]:
+    """At least one batch, perhaps with no rows."""
     from pyarrow.parquet import ParquetFile
 
     with ParquetFile(path, pre_buffer=False) as file:
@@ -82,9 +84,43 @@ def _column(array: Any) -> Column:
     distinct = coded.dictionary
     is_number = pa.types.is_integer(array.type) or pa.types.is_floating(array.type)
     is_plain = is_number and not distinct.null_count
-    values = _view(distinct) if is_plain else object_array(distinct.to_pylist())
-    return Column(values, _view(coded.indices).astype(code_type(len(values))))
+    values = view(distinct) if is_plain else object_array(distinct.to_pylist())
+    return Column(values, view(coded.indices).astype(code_type(len(values))))
 
 
-def _view(array: Any) -> Array:
+def view(array: Any) -> Array:
+    """Arrow numbers without nulls as a read-only NumPy array."""
     return np.from_dlpack(array)
+
+
+def numbers_to_arrow(numbers: Array, is_known: Array | None = None) -> Any:
+    """Null wherever `is_known` is false. Both are (rows,)."""
+    bits = None if is_known is None else pa.py_buffer(np.packbits(is_known, bitorder="little"))
+    buffers = [bits, pa.py_buffer(np.ascontiguousarray(numbers))]
+    return pa.Array.from_buffers(pa.from_numpy_dtype(numbers.dtype), len(numbers), buffers)
+
+
+def to_arrow(column: Column) -> Any:
+    """A compact typed column as a dictionary array. A missing number is a null."""
+    values, is_known = column.values, None
+    if values.dtype == object:
+        texts = [text.encode() for text in values.tolist()]
+        ends = pa.py_buffer(np.cumsum([0, *map(len, texts)], dtype=np.int64))
+        distinct = pa.LargeStringArray.from_buffers(len(texts), ends, pa.py_buffer(b"".join(texts)))
+    else:
+        distinct = numbers_to_arrow(values[~np.isnan(values)])  # NaN sorts last
+        is_known = column.codes < len(distinct) if len(distinct) < len(values) else None
+    codes = numbers_to_arrow(column.codes, is_known)
+    return pa.DictionaryArray.from_arrays(codes, distinct, safe=False)
+
+
+def from_arrow(array: Any) -> Column:
+    """The reverse of `to_arrow`."""
+    distinct, (bits, indices) = array.dictionary, array.indices.buffers()
+    codes = np.frombuffer(indices, f"u{array.indices.type.byte_width}", len(array))
+    if distinct.type == pa.large_string():
+        return Column(object_array(distinct.to_pylist()), codes)
+    if not array.null_count:
+        return Column(view(distinct), codes)
+    is_known = np.unpackbits(np.frombuffer(bits, np.uint8), count=len(array), bitorder="little")
+    return Column(np.append(view(distinct), np.nan), np.where(is_known, codes, len(distinct)))

@@ -18,6 +18,7 @@ TOP_ROWS = 100
 
 
 def is_blank(cell: object) -> bool:
+    """Whether a raw cell holds nothing but white space."""
     return cell is None or (isinstance(cell, str) and not cell.strip())
 
 

@@ -1,28 +1,45 @@
 """A table as it was saved, before any cell is given a meaning."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from functools import cached_property
+from functools import lru_cache
+from itertools import chain
+from math import inf
 from typing import Any
 
 import numpy as np
 
-from carprice.base.columns import Array, Column, encode, join_columns, object_array
+from carprice.base.columns import (
+    ONE_CELL,
+    REMEMBERED_CELLS,
+    Array,
+    Column,
+    encode,
+    join_columns,
+    object_array,
+)
 from carprice.base.errors import InputError, suggest
+from carprice.cells.numbers import LARGEST
 from carprice.cells.text import clean_name
 
 MAX_COLUMNS = 2_000
 MAX_CELL_CHARACTERS = 100_000
+SMALL_CHARACTERS = 200
+_PLAIN = (int, float, np.number, type(None))
 
 
-@dataclass(frozen=True)
+class Nested(str):
+    """A cell that held a list or a mapping, as text. Only tags and text can take one."""
+
+
+@dataclass
 class RawTable:
     """A column's values are the original cells: objects of any type, or an array of numbers.
 
-    `row_numbers` count as a spreadsheet does, with titles, header and blank rows. A line that
-    could not be read still has a row: `faults` gives the reason by position, and `overflow` has
-    its cells beyond the last column. The batches of one file share `spellings`, where the parser
-    notes each column's decimal mark or date order.
+    `names` are the cleaned headers. `row_numbers` count as a spreadsheet does, with titles, header
+    and blank rows. A line that could not be read still has a row: `faults` gives the reason by
+    position, and `overflow` has its cells beyond the last column. The batches of one file share
+    `spellings`, where the parser notes each column's decimal mark or date order.
     """
 
     source: str
@@ -35,27 +52,18 @@ class RawTable:
     spellings: dict[str, Any] = field(default_factory=dict)
 
     def __post_init__(self) -> None:
-        check_width(self.source, len(self.headers))
-        if len(self.positions) < len(self.names):
-            name = next(name for name in self.names if self.names.count(name) > 1)
-            raise InputError(f"{self.source}: the header '{name}' is repeated; rename one of them")
+        self.positions = _positions(self.source, *self.headers)
+        self.names = list(self.positions)
 
     def __len__(self) -> int:
         return len(self.row_numbers)
 
-    @cached_property
-    def names(self) -> list[str]:
-        """Cleaned headers. A blank one is named after its place."""
-        return [clean_name(label) or f"column_{n}" for n, label in enumerate(self.headers, 1)]
-
-    @cached_property
-    def positions(self) -> dict[str, int]:
-        return {name: position for position, name in enumerate(self.names)}
-
     def column(self, name: str) -> Column:
+        """The column with this cleaned name."""
         return self.columns[self.positions[name]]
 
     def label(self, name: str) -> str:
+        """The column's header as the user wrote it."""
         return self.headers[self.positions[name]].strip() or name
 
     def find(self, label: str, wanted_by: str) -> str:
@@ -67,29 +75,68 @@ class RawTable:
         return name
 
 
+@lru_cache(64)
+def _positions(source: str, *headers: str) -> dict[str, int]:
+    check_width(source, len(headers))
+    positions: dict[str, int] = {}
+    for position, header in enumerate(headers):
+        name = clean_name(header) or f"column_{position + 1}"
+        if positions.setdefault(name, position) != position:
+            raise InputError(f"{source}: the header '{name}' is repeated; rename one of them")
+    return positions
+
+
 def check_width(source: str, columns: int) -> None:
+    """Refuse a table past the limit of columns."""
     if columns > MAX_COLUMNS:
         raise InputError(
             f"{source} has {columns:,} columns, and the limit is {MAX_COLUMNS:,}; remove some"
         )
 
 
+def from_records(source: str, records: Sequence[Mapping[str, Any]]) -> RawTable:
+    """One row a record, numbered from 1. Any record may bring a new key."""
+    headers = list(dict.fromkeys(chain.from_iterable(records)))
+    check_width(source, len(headers))
+    columns = [encode_cells([record.get(key) for record in records]) for key in headers]
+    return RawTable(source, headers, columns, np.arange(1, len(records) + 1))
+
+
 def encode_cells(cells: Sequence[Any]) -> Column:
-    """Cells of any type. A list becomes a cell of tags."""
+    """Cells of any type as a column."""
+    if len(cells) == 1 and _is_small(cell := _flat(cells[0])):
+        return _one_cell(cell)
     if set(map(type, cells)) <= {str, type(None)}:
         return encode(cells)
     # The type is part of the key because True == 1.
-    typed = encode([(type(cell), _hashable(cell)) for cell in cells])
+    typed = encode([(type(cell), cell) for cell in map(_flat, cells)])
     return Column(object_array([cell for _, cell in typed.values]), typed.codes)
 
 
-def _hashable(cell: Any) -> Any:
-    if isinstance(cell, list | tuple | np.ndarray):
-        return ", ".join(map(str, cell))
-    return str(cell) if cell.__hash__ is None else cell
+def blank(rows: int) -> Column:
+    """A column with no cell filled in."""
+    return _one_cell(None) if rows == 1 else Column(np.array([None]), np.zeros(rows, np.uint8))
+
+
+def _is_small(cell: object) -> bool:
+    return len(cell) <= SMALL_CHARACTERS if isinstance(cell, str) else isinstance(cell, _PLAIN)
+
+
+@lru_cache(REMEMBERED_CELLS, typed=True)
+def _one_cell(cell: object) -> Column:
+    return Column(np.array([cell], None if type(cell) in (int, float) else object), ONE_CELL)
+
+
+def _flat(cell: Any) -> Any:
+    if isinstance(cell, int):  # Python refuses to print a very long one
+        return cell if abs(cell) <= LARGEST else inf
+    if isinstance(cell, (str, float, bytes)) or not isinstance(cell, Collection):
+        return None if isinstance(cell, float) and cell != cell else cell
+    return Nested(cell if isinstance(cell, Mapping) else ", ".join(map(str, cell)))
 
 
 def join_batches(batches: Sequence[RawTable]) -> RawTable:
+    """The batches of one file, end to end."""
     if len(batches) == 1:
         return batches[0]
     faults: dict[int, str] = {}

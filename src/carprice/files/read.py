@@ -18,7 +18,7 @@ from carprice.base.errors import InputError
 from carprice.cells.text import clean_text
 from carprice.files.delimited import read_delimited
 from carprice.files.grid import find_header, from_rows, start_table
-from carprice.files.raw import RawTable, check_width, encode_cells, join_batches
+from carprice.files.raw import RawTable, check_width, from_records, join_batches
 
 __all__ = ["RawTable", "read_batches", "read_file"]
 
@@ -36,6 +36,7 @@ _JSON_LINE = re.compile(r'^[\s\[]*\{\s*"', re.MULTILINE)
 
 
 def read_file(path: str | Path) -> RawTable:
+    """The whole table."""
     return join_batches(list(read_batches(path, inf)))
 
 
@@ -138,9 +139,8 @@ def _read_json(source: str, text: TextIO) -> RawTable:
             except (ValueError, AttributeError, RecursionError):
                 faults[len(records)] = "the line is not a whole JSON object; is it cut off?"
                 records[number] = {}
-    headers = list(dict.fromkeys(chain.from_iterable(records.values())))
-    if not headers:
+    raw = from_records(source, list(records.values()))
+    if not raw.headers:
         raise InputError(f"{source} has no line that is a JSON object; write one object a line")
-    check_width(source, len(headers))
-    columns = [encode_cells([record.get(key) for record in records.values()]) for key in headers]
-    return RawTable(source, headers, columns, np.array(list(records)), faults)
+    raw.row_numbers, raw.faults = np.array(list(records)), faults
+    return raw

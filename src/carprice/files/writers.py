@@ -23,11 +23,14 @@ _PLAIN_NUMBER = re.compile(r"(?=.{1,15}$)-?(0|[1-9]\d*)(\.\d\d?|\.\d{4,})?", re.
 
 
 class Batch(NamedTuple):
+    """Some rows of the output."""
+
     headers: list[str]
     columns: list[Column]
 
 
 def stream_csv(batches: Iterator[Batch], file: BinaryIO) -> None:
+    """UTF-8 with commas, written as each batch arrives."""
     is_terminal = file.isatty()
     for number, (headers, columns) in enumerate(batches):
         if not number:
@@ -68,6 +71,7 @@ def _strings(texts: Iterable[str]) -> Any:
 
 
 def stream_parquet(batches: Iterator[Batch], file: BinaryIO) -> None:
+    """One row group a batch, all with the types of the first."""
     from pyarrow.parquet import ParquetWriter
 
     tables = (
@@ -99,6 +103,7 @@ def _typed(values: Array) -> Any:
 
 
 def stream_xlsx(batches: Iterator[Batch], file: BinaryIO) -> None:
+    """One sheet, in which text is never a formula."""
     from xlsxwriter import Workbook
 
     first = next(batches)

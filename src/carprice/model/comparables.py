@@ -4,16 +4,16 @@ from pathlib import Path
 
 import msgspec
 import numpy as np
+from msgspec.structs import replace
 
 from carprice.base.columns import Array, Column
-from carprice.base.errors import InputError
-from carprice.data.store import load_table, save_table
+from carprice.data.parse import Record
 from carprice.data.table import Table, priced_keys
 from carprice.features import text
-from carprice.model.notes import show
-from carprice.model.price_model import PriceModel, Record
+from carprice.model.migration import COMPARABLES_1, comparables_1
+from carprice.model.price_model import PriceModel
 
-FILE_NAME = "comparables.table"
+FILE_NAME = "comparables.arrow"
 COUNT = 5
 SHORTLIST = 2000
 
@@ -27,14 +27,14 @@ class Comparable(msgspec.Struct, frozen=True):
 
 
 def save_comparables(path: str | Path, model: PriceModel, rows: Table) -> None:
-    """Only the model's inputs and the price, without repeats or row numbers."""
-    rows = Table(
-        {f.name: rows.columns[f.name] for f in model.fields}, rows.row_numbers, rows.prices
-    )
+    """Only the model's inputs and the price, without repeats or row numbers, under its hash."""
+    from carprice.data.store import save_table  # one price alone need not load Arrow
+
+    rows = replace(rows, columns={field.name: rows.columns[field.name] for field in model.fields})
     keys = priced_keys(rows)
     order = np.argsort(keys)  # any one of equal rows will do, so the sort need not be stable
     rows = rows.take(order[np.append(True, np.diff(keys[order]) != 0)])
-    save_table(path, Table(rows.columns, np.zeros(len(rows), np.intp), rows.prices))
+    save_table(path, replace(rows, row_numbers=np.zeros(len(rows), np.uint8)), model.sha256)
 
 
 class Comparables:
@@ -53,16 +53,19 @@ class Comparables:
     @classmethod
     def beside(cls, model_path: str | Path, model: PriceModel) -> "Comparables | None":
         """None when the model has travelled without its records."""
-        path = Path(model_path).with_name(FILE_NAME)
+        path = Path(model_path).with_name(COMPARABLES_1 if model.saved.format == 1 else FILE_NAME)
         if not path.exists():
             return None
-        rows = load_table(path)
-        if list(rows.columns) != [field.name for field in model.fields]:
-            raise InputError(f"{path} belongs to another model; run `dvc repro`, or remove it")
-        return cls(model, rows)
+        if model.saved.format == 1:
+            limit = model.saved.spec.to_price(np.array(model.saved.log_limits[1])).item()
+            return cls(model, comparables_1(path, [field.name for field in model.fields], limit))
+        from carprice.data.store import load_table
 
-    def nearest(self, car: Record) -> list[Comparable]:
-        record, fields = self.model.parse(car), self.model.fields
+        return cls(model, load_table(path, model.sha256))
+
+    def nearest(self, car: Record | Table) -> list[Comparable]:
+        """The most similar rows, nearest first."""
+        record, fields = self.model.read(car).record(), self.model.fields
         given = [f for f in fields if record[f.name] == record[f.name] and record[f.name] != ""]
         weights = {f.name: self.model.saved.facts[f.name].importance + 0.005 for f in given}
         distance = np.zeros(len(self.rows))
@@ -79,8 +82,7 @@ class Comparables:
             distance[closest] -= weights[name] * np.array([overlap.get(c, 0.0) for c in cells])
         found = []
         for row in closest[np.argsort(distance[closest], kind="stable")[:COUNT]].tolist():
-            cells = {n: c.values[c.codes[row]] for n, c in self.rows.columns.items()}
-            values = {field.name: show(cells[field.name], field) for field in fields}
+            cells, values = self.rows.record(row), self.model.show(self.rows, row)
             differing = {f.name: values[f.name] for f in given if cells[f.name] != record[f.name]}
             found.append(Comparable(float(self.rows.prices[row]), values, differing))
         return found

@@ -4,107 +4,77 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from carprice.base.columns import Array
+from carprice.base.columns import Array, is_gap
 from carprice.data.table import Table
-from carprice.features.design import Layout, chunks
-from carprice.features.spec import total
-from carprice.members.trees.boosters import Booster
-from carprice.model.saved import Blend, SavedModel
-from carprice.model.states import STATE_ROWS, Novelty, Scorer, State
-
-
-def is_unseen(key: str | None, layout: Layout, state: State) -> Array:
-    if key is None:
-        return np.zeros(state.atoms.shape[1], bool)
-    unseen: Array = state.atoms[layout.atom_rows[key]] == 0
-    return unseen
-
-
-def tree_shares(blend: Blend, unseen: Array) -> Array:
-    """Each booster's weight for each row, (boosters, rows)."""
-    return np.array([blend.seen, blend.unseen]).T.take(unseen.astype(np.intp), axis=1)
-
-
-def mix(ridge: Array, trees: Array, shares: Array) -> Array:
-    blended: Array = ridge + total(shares * (trees - ridge))
-    return blended
+from carprice.features.encoder import CACHED_ROWS, EncodedRows, Encoder
+from carprice.features.feature import total
+from carprice.members.member import Attribution
+from carprice.model.ranges import Novelty
+from carprice.model.results import Prices
+from carprice.model.saved import SavedModel
 
 
 class Predictor:
+    """Works on typed rows. `fields` are the inputs that some feature reads."""
+
     def __init__(self, saved: SavedModel) -> None:
-        self.saved, self.layout = saved, Layout(saved.spec)
-        ranges = saved.ranges
-        weights = np.array([saved.w0, *saved.w])
-        if len(weights) != self.layout.width or len(saved.blend.seen) != len(saved.boosters):
-            raise ValueError("its weights do not match its features")
-        self.scorer = Scorer(self.layout, weights, np.array(ranges.noise) if ranges else None)
-        self.boosters = [Booster(booster, self.layout) for booster in saved.boosters]
-        self.novelty = Novelty(self.layout, ranges.block_variances if ranges else {})
-        used = {f.column for f in saved.spec.features}
-        used |= {getattr(f, "fill_by", "") for f in saved.spec.features}
-        self.fields = [field for field in saved.schema.fields if field.name in used]
+        self.saved, self._members, ranges = saved, saved.members, saved.ranges
+        noise = np.array(ranges.noise) if ranges else None
+        self.encoder = Encoder(saved.spec, saved.ridge.weights, noise)
+        self._novelty = Novelty(self.encoder.layout, ranges.block_variances if ranges else {})
+        self.fields = saved.spec.fields(saved.schema)
 
-    def logs(self, state: State) -> Array:
-        logs = self.scorer.ridge(state)
-        if self.boosters:
-            trees = np.array([booster.predict(state.atoms) for booster in self.boosters])
-            logs = mix(logs, trees, self._shares(state))
-        low, high = self.saved.log_limits
-        bounded: Array = np.minimum(np.maximum(logs, low), high)
-        return bounded
-
-    def table_logs(self, table: Table) -> Array:
+    def logs(self, table: Table) -> Array:
+        """Log prices, (rows,)."""
         logs = np.empty(len(table))
-        for rows, state in self.states(table):
-            logs[rows] = self.logs(state)
+        for rows in self._encode(table):
+            logs[rows.positions] = self._logs(rows)
         return logs
 
-    def states(self, table: Table) -> Iterator[tuple[Array | slice, State]]:
-        """Rows and their state. Like rows take like branches, which halves the trees' time."""
-        parts, key = chunks(len(table), STATE_ROWS), self.saved.blend.key
-        if not self.boosters or key is None:
-            return zip(parts, self.scorer.states(table), strict=True)
-        column = table.columns[self.layout.atoms[self.layout.atom_rows[key]].column]
-        order = np.argsort(column.codes, kind="stable")
-        states = self.scorer.states(table.take(order))
-        return zip((order[part] for part in parts), states, strict=True)
+    def spread(self, table: Table) -> tuple[Array, Array]:
+        """Log prices, and their variance up to the ranges' `multiple` or NaN. Both are (rows,)."""
+        if not (ranges := self.saved.ranges):
+            return self.logs(table), np.full(len(table), np.nan)
+        logs, variance = np.empty((2, len(table)))
+        for rows in self._encode(table):
+            noise = (total(rows.noises) + ranges.noise[0]).clip(*ranges.noise_limits)
+            logs[rows.positions] = self._logs(rows)
+            variance[rows.positions] = np.exp(2 * noise) + self._novelty.of(rows)
+        for name, extra in ranges.gap_variances.items():
+            column = table.columns[name]
+            variance += (is_gap(column.values) * extra).take(column.codes)
+        return logs, variance
 
-    def variance(self, state: State) -> Array:
-        """Before gaps are counted, and up to the ranges' `multiple`."""
-        assert self.saved.ranges
-        low, high = self.saved.ranges.noise_limits
-        noise = np.minimum(np.maximum(self.scorer.log_noise(state), low), high)
-        variance: Array = np.exp(2 * noise) + self.novelty.of(state)
-        return variance
+    def prices(self, table: Table) -> Prices:
+        """Each row's price and range."""
+        logs, variance = self.spread(table)
+        half = np.sqrt(variance) * (self.saved.ranges.multiple if self.saved.ranges else 1)
+        to_price = self.saved.spec.to_price
+        return Prices(to_price(logs), np.maximum(to_price(logs - half), 0), to_price(logs + half))
 
-    def ridge_effects(self, state: State) -> Array:
-        """Each field's share of the ridge, (fields, rows). A cross is halved between its two."""
-        effects = self._by_field([f.column for f in self.saved.spec.features], state.effects)
-        halves = self.scorer.cross_terms(state) / 2
-        for side in self.layout.sides:
-            effects += self._by_field([self.layout.atoms[row].column for row in side], halves)
-        return effects
+    def attribute(self, table: Table) -> Attribution:
+        """The blend of the members' reasons, for a few rows, before the price limits."""
+        (rows,) = self.encoder.encode(table)
+        found = {name: member.attribute(rows) for name, member in self._members.items()}
+        mix, is_unseen = self.saved.blend.mix, self.saved.blend.is_unseen(rows)
+        effects = {
+            field.name: mix(
+                {n: a.effects.get(field.name, 0.0) for n, a in found.items()}, is_unseen
+            )
+            for field in self.fields
+        }
+        return Attribution(mix({name: a.typical for name, a in found.items()}, is_unseen), effects)
 
-    def effects(self, state: State) -> tuple[Array, Array]:
-        """A typical log price, and each field's step away from it, trees included."""
-        means = np.array([self.saved.facts[field.name].mean_effect for field in self.fields])
-        shares = self._shares(state)
-        rest = 1 - shares.sum(axis=0)
-        typical = rest * (self.saved.w0 + means.sum())
-        effects = rest * (self.ridge_effects(state) - means[:, None])
-        for booster, share in zip(self.boosters, shares, strict=True):
-            average, by_input = booster.contributions(state.atoms)
-            columns = [self.layout.atoms[row].column for row in booster.reader.rows]
-            typical += share * average
-            effects += share * self._by_field(columns, by_input.T)
-        return typical, effects
+    def _logs(self, rows: EncodedRows) -> Array:
+        blend, (low, high) = self.saved.blend, self.saved.log_limits
+        predicted = {name: member.predict(rows) for name, member in self._members.items()}
+        logs: Array = np.minimum(np.maximum(blend.mix(predicted, blend.is_unseen(rows)), low), high)
+        return logs
 
-    def _shares(self, state: State) -> Array:
-        return tree_shares(self.saved.blend, is_unseen(self.saved.blend.key, self.layout, state))
-
-    def _by_field(self, columns: list[str], terms: Array) -> Array:
-        places = {field.name: place for place, field in enumerate(self.fields)}
-        sums = np.zeros((len(places), terms.shape[1]))
-        for column, term in zip(columns, terms, strict=True):
-            sums[places[column]] += term
-        return sums
+    def _encode(self, table: Table) -> Iterator[EncodedRows]:
+        """Like rows take like branches, so sorting them by the key halves the trees' time."""
+        layout, key = self.encoder.layout, self.saved.blend.key
+        if len(table) <= CACHED_ROWS or not self.saved.boosters or key is None:
+            return self.encoder.encode(table)
+        column = table.columns[layout.variables[layout.variable_rows[key]].column]
+        return self.encoder.encode(table, np.argsort(column.codes, kind="stable"))

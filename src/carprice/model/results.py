@@ -18,6 +18,8 @@ class Quote(msgspec.Struct, frozen=True):
 
 
 class Adjustment(msgspec.Struct, frozen=True):
+    """What one column's value does to the price."""
+
     column: str
     value: str
     log_effect: float
@@ -33,13 +35,12 @@ class Explanation(Quote, frozen=True):
     adjustments: list[Adjustment]
 
 
-class Quotes(NamedTuple):
-    """One entry a row. NaN stands for no price or no range, and a row's notes are one text."""
+class Prices(NamedTuple):
+    """Each is (rows,). NaN stands for no price or no range."""
 
     predicted_price: Array
     price_low: Array
     price_high: Array
-    notes: Array
 
     def verdicts(self, asking: Array) -> dict[str, Array]:
         """Where each asking price lies against its range, and its gap from the predicted price."""

@@ -1,78 +1,65 @@
 """model.json: everything needed to price a car, as plain data."""
 
+from hashlib import sha256
+from typing import Any
+
 import msgspec
 
 from carprice.base.errors import InputError
 from carprice.data.schema import Schema
 from carprice.features.spec import Spec
-from carprice.members.trees.boosters import SavedBooster
+from carprice.members.member import Member
+from carprice.members.ridge.member import RIDGE, Ridge
+from carprice.members.trees.booster import Booster
+from carprice.model.blend import Blend
+from carprice.model.migration import from_format_1
+from carprice.model.ranges import Ranges
 
-FORMAT = 1
-
-
-class Blend(msgspec.Struct, frozen=True):
-    """Each booster's weight, with the rest for the ridge. `unseen` is for a new level of `key`."""
-
-    key: str | None
-    seen: list[float]
-    unseen: list[float]
-
-
-class Ranges(msgspec.Struct, frozen=True):
-    """Half a range, in log space, is `multiple` × √(noise² + novelty + gaps).
-
-    log(noise) is `noise` (weights for the intercept and the features' own columns), kept within
-    `noise_limits`. Novelty adds up `block_variances` over the blocks in which a row's level is
-    unseen. Gaps add up `gap_variances` over its missing fields.
-    """
-
-    level: float
-    multiple: float
-    noise: list[float]
-    noise_limits: tuple[float, float]
-    block_variances: dict[str, float]
-    gap_variances: dict[str, float]
+FORMAT = 2
 
 
 class FieldFacts(msgspec.Struct, frozen=True):
-    """The mean and spread of a column's effect in training, and a number's lowest and highest."""
+    """The spread of a column's effect in training, and a number's lowest and highest."""
 
-    mean_effect: float
     importance: float
     limits: tuple[float, float] | None
 
 
-class SavedModel(msgspec.Struct, frozen=True, kw_only=True, rename={"lam": "lambda"}):
-    """The ridge's log price is `w0 + x·w`. `feature_order` names `w` up to the crosses."""
+class SavedModel(msgspec.Struct, frozen=True):
+    """No log price is given outside `log_limits`. `format` is that of the file it came from."""
 
-    format: int = FORMAT
-    lam: float
-    w0: float
-    w: list[float]
-    feature_order: list[str]
+    ridge: Ridge
     schema: Schema
     spec: Spec
-    penalties: dict[str, float]
     log_limits: tuple[float, float]
-    boosters: list[SavedBooster]
+    boosters: dict[str, Booster]
     blend: Blend
     ranges: Ranges | None = None
     facts: dict[str, FieldFacts] = {}
+    format: int = FORMAT
+
+    @property
+    def members(self) -> dict[str, Member]:
+        """All that is blended, by name."""
+        return {RIDGE: self.ridge, **self.boosters}
 
 
 class _Header(msgspec.Struct):
     format: int
-    w0: float | None = None
 
 
 def encode(saved: SavedModel) -> bytes:
-    """One key a line, so that the top of the file can be read."""
-    keys = msgspec.json.decode(msgspec.json.encode(saved), type=dict[str, msgspec.Raw])
-    lines = [b'"%s": %s' % (key.encode(), bytes(value)) for key, value in keys.items()]
+    """One key a line, with the ridge's own keys first, so that the top of the file can be read."""
+    keys = _keys(msgspec.json.encode(saved))
+    ridge = _keys(keys.pop("ridge")) | {"feature_order": saved.spec.labels()}
+    keys = {"format": FORMAT} | ridge | keys
+    keys["checksum"] = _checksum(keys)
+    lines = [b'"%s": %s' % (key.encode(), msgspec.json.encode(v)) for key, v in keys.items()]
     return b"{\n" + b",\n".join(lines) + b"\n}\n"
 
 
 def decode(content: bytes, source: str) -> SavedModel:
+    """A file of any released format. LightGBM aborts on damaged text, so that is refused here."""
     try:
         number = msgspec.json.decode(content, type=_Header).format
     except msgspec.ValidationError:
@@ -84,13 +71,28 @@ def decode(content: bytes, source: str) -> SavedModel:
             f"{source} has format {number}, but this carprice stops at {FORMAT}; upgrade carprice"
         )
     try:
-        return msgspec.json.decode(content, type=SavedModel)
-    except (msgspec.DecodeError, UnicodeError) as error:
+        keys = from_format_1(msgspec.json.decode(content)) if number == 1 else _keys(content)
+        if number != 1 and msgspec.json.decode(keys.pop("checksum", b"0")) != _checksum(keys):
+            raise ValueError("it was changed after it was saved: its checksum does not match")
+        keys["ridge"] = {k: keys.pop(k) for k in Ridge.__struct_encode_fields__ if k in keys}
+        return msgspec.json.decode(msgspec.json.encode(keys), type=SavedModel)
+    except (msgspec.DecodeError, ValueError, LookupError, TypeError, AttributeError) as error:
         raise damaged(source, str(error)) from None
 
 
 def damaged(source: str, cause: str) -> InputError:
+    """The error for a model that cannot be used."""
     return InputError(
         f"{source} is not a whole carprice model ({cause}); "
         "bring it back with `dvc checkout --force`, or train it with `dvc repro`"
     )
+
+
+def _keys(content: bytes) -> dict[str, Any]:
+    """An object's keys, with their values left as JSON text."""
+    return msgspec.json.decode(content, type=dict[str, msgspec.Raw])
+
+
+def _checksum(keys: dict[str, Any]) -> str:
+    """Of the JSON without its white space, which git and editors may change."""
+    return sha256(msgspec.json.format(msgspec.json.encode(keys), indent=-1)).hexdigest()

@@ -1,5 +1,6 @@
 """Choose λ and the blend weights on validation rows."""
 
+from collections.abc import Mapping
 from concurrent.futures import ThreadPoolExecutor
 from typing import NamedTuple
 
@@ -9,14 +10,15 @@ import numpy as np
 from carprice.base.columns import Array
 from carprice.base.params import TuneParams
 from carprice.data.table import Table
-from carprice.features.design import Design, Layout
+from carprice.features.design import Design
+from carprice.features.encoder import Encoder
 from carprice.members.ridge.batches import Batches
-from carprice.members.ridge.fit import Ridge
+from carprice.members.ridge.member import RIDGE
 from carprice.members.ridge.plan import Plan
 from carprice.members.ridge.solve import THREADS
-from carprice.model.predictor import is_unseen, mix, tree_shares
-from carprice.model.saved import Blend
-from carprice.model.states import Novelty, Scorer
+from carprice.members.trees.fit import BROAD
+from carprice.model.blend import Blend
+from carprice.model.ranges import Novelty
 
 # The blend starts from an even split, which counts for as much as this many validation rows.
 PRIOR_ROWS = 100
@@ -24,72 +26,81 @@ MATERIAL_FALL = 0.002
 
 
 class Choice(msgspec.Struct, frozen=True):
+    """What the validation rows decided, with their blended log prices and their novelty.
+
+    Those two are the bytes of float64 arrays of shape (rows,).
+    """
+
     lam: float
     blend: Blend
-
-
-class HeldOut(NamedTuple):
-    """For validation rows, from the chosen blend before it saw them."""
-
-    logs: Array
-    novelty: Array
+    val_logs: bytes
+    val_novelty: bytes
 
 
 class Tuning(NamedTuple):
-    """`curve` is the ridge's validation RMSE for each λ."""
+    """`curve` is the ridge's validation RMSE for each λ, and `member_logs` each member's prices."""
 
     choice: Choice
     curve: dict[float, float]
-    held_out: HeldOut
+    member_logs: dict[str, Array]
 
 
-def tune(plan: Plan, train: Table, val: Table, tree_logs: Array, params: TuneParams) -> Tuning:
-    """The largest λ within `tolerance` of the best RMSE wins, as it is the most stable."""
-    ridge, grid = Ridge(plan, train), sorted(set(params.lambda_grid))
+def tune(
+    plan: Plan, train: Table, val: Table, others: Mapping[str, Array], params: TuneParams
+) -> Tuning:
+    """`others` are the validation log prices of the members beside the ridge, each (rows,).
+
+    The largest λ within `tolerance` of the best RMSE wins, as it is the most stable.
+    """
+    grid, grouping = sorted(set(params.lambda_grid)), plan.ridge.grouping
+    solve, _ = plan.ridge.prepare(Design(plan.spec, train))
     with ThreadPoolExecutor(THREADS) as pool:
-        path = np.column_stack(list(pool.map(ridge.solve, grid)))
-    del ridge
-    layout, actual = Layout(plan.spec), plan.spec.to_log(val.prices)
-    squares = np.zeros(len(grid))
-    for rows, predicted in Batches(Design(layout, val), plan.order, max_shared=None).products(path):
-        errors = predicted - actual[rows, None]
+        path = np.column_stack(list(pool.map(solve, grid)))
+    del solve
+    actual, squares = plan.spec.to_log(val.prices), np.zeros(len(grid))
+    for at, predicted in Batches(Design(plan.spec, val), grouping, max_shared=None).products(path):
+        errors = predicted - actual[at, None]
         squares += np.einsum("ij,ij->j", errors, errors)
     scores = np.sqrt(squares / len(val))
     best = np.flatnonzero(scores <= scores.min() + params.tolerance)[-1]
 
-    scorer, novelty = Scorer(layout, path[:, best]), Novelty(layout, plan.block_variances())
-    key = plan.order[-1] if plan.order else None
-    parts = [
-        (scorer.ridge(s), novelty.of(s), is_unseen(key, layout, s)) for s in scorer.states(val)
-    ]
+    ridge = plan.ridge.with_weights(path[:, best])
+    blend = Blend(grouping[-1] if grouping else None, {}, {})
+    encoder = Encoder(plan.spec, ridge.weights)
+    novelty = Novelty(encoder.layout, plan.block_variances())
+    parts = [(ridge.predict(r), novelty.of(r), blend.is_unseen(r)) for r in encoder.encode(val)]
     ridge_logs, novelties, unseen = map(np.concatenate, zip(*parts, strict=True))
-    leads, misses = tree_logs - ridge_logs, actual - ridge_logs
-    count = len(tree_logs)
-    # Only the first booster, the broad one, is built for levels that it never saw.
-    even, broad = np.ones(count) / max(count, 1), np.eye(1, count)[0]
-    blend = Blend(
-        key,
-        seen=_blend_weights(leads[:, ~unseen], misses[~unseen], even / 2),
-        unseen=_blend_weights(leads[:, unseen], misses[unseen], broad / 2),
-    )
-    logs = mix(ridge_logs, tree_logs, tree_shares(blend, unseen))
-    curve = dict(zip(grid, scores.tolist(), strict=True))
-    return Tuning(Choice(grid[best], blend), curve, HeldOut(logs, novelties))
+    logs = {RIDGE: ridge_logs, **others}
+    for_new_levels = [BROAD] if BROAD in others else list(others)
+    blend.seen.update(_blend_weights(logs, actual, ~unseen, list(others)))
+    blend.unseen.update(_blend_weights(logs, actual, unseen, for_new_levels))
+    choice = Choice(grid[best], blend, blend.mix(logs, unseen).tobytes(), novelties.tobytes())
+    return Tuning(choice, dict(zip(grid, scores.tolist(), strict=True)), logs)
 
 
-def _blend_weights(leads: Array, misses: Array, prior: Array) -> list[float]:
-    """Least squares of the ridge's misses on the boosters' leads over it, kept within [0, 1]."""
-    count = len(leads)
-    if not count:
-        return []
+def _blend_weights(
+    logs: Mapping[str, Array], actual: Array, rows: Array, favoured: list[str]
+) -> dict[str, float]:
+    """With L the other members' leads over the ridge and m its misses, w = (L'L + cI)⁻¹(L'm + cp).
+
+    That is least squares drawn towards a prior p, in which the `favoured` share half the weight.
+    The result is kept within [0, 1], and the ridge gets the rest.
+    """
+    names = [name for name in logs if name != RIDGE]
+    if not names:
+        return {RIDGE: 1.0}
+    prior = np.isin(names, favoured) / len(favoured) / 2
+    leads = np.array([(logs[name] - logs[RIDGE])[rows] for name in names])
+    misses = (actual - logs[RIDGE])[rows]
     # One wild row would otherwise set the weights.
     size = np.abs(leads).max(axis=0) + np.abs(misses) + 1e-12
     damping = np.minimum(1, np.quantile(size, 0.98) / size) if len(size) else size
     leads, misses = leads * damping, misses * damping
     pull = PRIOR_ROWS * (leads**2).sum() / max(leads.size, 1) + 1e-12
-    gram, moments = leads @ leads.T + pull * np.eye(count), leads @ misses + pull * prior
+    gram, moments = leads @ leads.T + pull * np.eye(len(names)), leads @ misses + pull * prior
     weights = np.maximum(np.linalg.solve(gram, moments), 0)
-    return list(map(float, np.round(weights / max(1, weights.sum()), 4)))
+    shares = np.round(weights / max(1, weights.sum()), 4).tolist()
+    return {RIDGE: round(1 - sum(shares), 4), **dict(zip(names, shares, strict=True))}
 
 
 def edge_warning(curve: dict[float, float]) -> str | None:

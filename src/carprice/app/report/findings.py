@@ -13,12 +13,14 @@ SHORTFALL = 0.05
 
 
 def is_undercovered(segment: dict[str, float], level: float | None) -> bool:
+    """Whether the segment's ranges held too seldom for it to be chance."""
     return bool(
         level and segment["rows"] >= SEGMENT_ROWS and segment["coverage"] < level - SHORTFALL
     )
 
 
 def caveats(run: Run) -> Iterator[str]:
+    """One sentence for each."""
     data, test = run.results["data"], run.results["test"]
     (details,) = test["details"]
     if run.is_synthetic:

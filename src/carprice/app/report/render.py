@@ -17,6 +17,7 @@ from carprice.base.writes import write_bytes
 
 
 def write_report(project: Path, output: Path) -> None:
+    """The report of the project's last run."""
     run = read_run(project)
     unit, facts = run.model.schema.target.unit, run.model.facts
     templates = Environment(

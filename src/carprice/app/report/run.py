@@ -35,10 +35,12 @@ class Run:
 
     @property
     def is_synthetic(self) -> bool:
+        """Whether the table is the synthetic sample."""
         return Path(self.params["data"]["path"]) == Path(SAMPLE)
 
 
 def read_run(project: Path) -> Run:
+    """The project's last run, or an InputError if it is not whole."""
     contents = {name: _read(project / name) for name in (MODEL, LOCK, *RESULTS)}
     model = decode(contents[MODEL], MODEL)
     results = {Path(name).stem: _parse(contents[name], name) for name in RESULTS}

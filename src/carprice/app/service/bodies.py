@@ -2,14 +2,15 @@
 
 import json
 import math
-from typing import Any, NoReturn
+from typing import Any
 
 import msgspec
 from fastapi import Request
 from starlette.requests import ClientDisconnect
 
-from carprice.base.errors import InputError
-from carprice.cells.text import shorten
+from carprice.base.errors import CarError
+from carprice.cells.text import clean_name, shorten
+from carprice.data.table import Table
 from carprice.model import PriceModel
 
 MAX_BODY_BYTES = 8 * 2**20
@@ -53,50 +54,36 @@ async def read_body(request: Request) -> bytes:
 
 
 def decode(body: bytes) -> Any:
+    """The body's JSON."""
     # The decoder keeps the interpreter to itself, and millions of empty lists take it seconds.
     if body.count(b"[") + body.count(b"{") > MAX_BRACKETS:
         raise Refusal(413, f"the body has over {MAX_BRACKETS:,} lists and objects; send fewer")
     try:
-        return msgspec.json.decode(body)
-    except (ValueError, msgspec.DecodeError, RecursionError) as error:
-        _diagnose(body, error)
-
-
-def parse_car(model: PriceModel, car: Any, index: int | None = None) -> dict[str, float | str]:
-    """The model's own reading of a car, with any complaint traced to its field."""
-    if not isinstance(car, dict):
-        raise Refusal(422, "expected a JSON object of fields and values", index)
-    try:
-        return model.parse(car)
-    except InputError as error:
-        field = next((key for key in car if not _is_readable(model, {key: car[key]})), None)
-        raise Refusal(422, str(error), index, field) from None
-
-
-def _is_readable(model: PriceModel, car: dict[str, Any]) -> bool:
-    try:
-        model.parse(car)
-    except InputError:
-        return False
-    return True
-
-
-def _diagnose(body: bytes, error: Exception) -> NoReturn:
-    """Python's lenient parser reads NaN, 1e999 and lone surrogates, so it can name their field."""
-    try:
-        given = json.loads(body)
+        # NaN is not JSON. As infinity, it is refused along with its field.
+        return json.loads(body.decode(), parse_constant=lambda _: math.inf)
     except RecursionError:
         raise Refusal(400, "the body is nested too deeply; a car is one flat object") from None
-    except ValueError:
-        given = None
-    for index, car in enumerate(given) if isinstance(given, list) else [(None, given)]:
-        for key, value in car.items() if isinstance(car, dict) else ():
-            name = shorten(key)
-            if isinstance(value, float) and not math.isfinite(value):
-                raise Refusal(422, f"{name} is not a finite number; give one, or null", index, key)
-            if any(isinstance(text, str) and _safe(text) != text for text in (key, value)):
-                raise Refusal(422, f"{name} has a lone surrogate; send valid Unicode", index, key)
-    raise Refusal(400, f"the body is not valid UTF-8 JSON ({error})")
+    except ValueError as error:
+        raise Refusal(400, f"the body is not valid UTF-8 JSON ({error})") from None
+
+
+def parse_cars(model: PriceModel, given: Any, may_be_list: bool = False) -> Table:
+    """The model's own reading of a car or a list, with any complaint traced to its field."""
+    is_list = may_be_list and isinstance(given, list)
+    cars = given if is_list else [given]
+    if len(cars) > MAX_CARS:
+        raise Refusal(413, f"the list has over {MAX_CARS:,} entries; send it in parts")
+    try:
+        table = model.parser.parse_records(cars)
+        for row, car in enumerate(cars):
+            for key in (k for k, v in car.items() if isinstance(v, str) and _safe(v) != v):
+                message = f"{shorten(key)} has a lone surrogate; send valid Unicode"
+                raise CarError(message, row, clean_name(key))
+        return table
+    except CarError as error:
+        keys = cars[error.row] if error.name is not None else ()
+        field = next((key for key in keys if clean_name(key) == error.name), None)
+        raise Refusal(422, str(error), error.row if is_list else None, field) from None
 
 
 def _safe(text: str) -> str:

@@ -7,9 +7,7 @@ import numpy as np
 from carprice.base.columns import Column, is_gap, value_counts
 from carprice.data.schema import Field
 from carprice.data.table import Table, sample_rows
-from carprice.features.spec import Levels, Number, Words
 from carprice.model import PriceModel
-from carprice.model.notes import show
 
 SUGGESTIONS = 50
 NARROWED_FIELDS = 30
@@ -24,10 +22,7 @@ class Form:
 
     def __init__(self, model: PriceModel, rows: Table | None) -> None:
         self._rows, self._features = rows, model.saved.spec.features
-        tags = {f.column: f.words for f in self._features if isinstance(f, Words) and f.are_tags}
-        self._levels = tags | {
-            f.column: f.levels for f in self._features if isinstance(f, Levels) and not f.leading
-        }
+        self._levels = {f.column: f.choices() for f in reversed(self._features) if f.choices()}
         self.facts = facts = model.saved.facts
         ranked = sorted(model.fields, key=lambda field: -facts[field.name].importance)
         named = [field.name for field in ranked if field.kind in ("category", "text")]
@@ -68,13 +63,8 @@ class Form:
         blank += [field.name for field in self.fields if field.kind == "text"]
         values: dict[str, float | str] = dict.fromkeys(self.facts, "")
         for feature in self._features:
-            name = feature.column
-            # A fill of 0 may be the recipe's rule, not a usual value.
-            if isinstance(feature, Number) and feature.fill and feature.unit is None:
-                (usual,) = feature.read(np.array([feature.fill])).tolist()  # undoes a reference
-                values[name] = float(f"{usual:.4g}")
-            elif isinstance(feature, Levels) and not feature.leading and name not in blank:
-                values[name] = next(filter(None, feature.levels), "")
+            if feature.column not in blank:
+                values[feature.column] = feature.usual() or values[feature.column]
         return values
 
 
@@ -101,13 +91,12 @@ def _middling_record(rows: Table) -> dict[str, float | str]:
     """Of the rows priced nearest the median, the one with fewest gaps."""
     rows = rows.take(np.argsort(np.abs(rows.prices - np.median(rows.prices)))[:MIDDLING_ROWS])
     gaps = [is_gap(column.cells()) for column in rows.columns.values()]
-    row = np.sum(gaps, axis=0).argmin()
-    return {name: column.values[column.codes[row]] for name, column in rows.columns.items()}
+    return rows.record(int(np.sum(gaps, axis=0).argmin()))
 
 
 def _as_typed(value: float | str, field: Field) -> str:
     """Text that the model reads back as this value."""
     if isinstance(value, str):
         return value.replace("_", " ")
-    text = "" if np.isnan(value) else show(value, field)
+    text = "" if np.isnan(value) else field.show(value)
     return text.replace(".", ",") if field.decimal_mark == "comma" else text

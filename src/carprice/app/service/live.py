@@ -3,19 +3,21 @@
 import asyncio
 from pathlib import Path
 
-from carprice.app.service.edition import Edition, log
-from carprice.model.comparables import FILE_NAME
+from carprice.app.service.served import ServedModel, log
 
 POLL_SECONDS = 0.25
 
 
 class LiveModel:
+    """`served` is the last model that loaded, and `is_current` says that it is the one on disk."""
+
     def __init__(self, path: Path) -> None:
         self.path, self.is_current = path, True
         self._stamps = self._read_stamps()
-        self.edition = Edition(path)
+        self.served = ServedModel(path)
 
     async def watch(self) -> None:
+        """Runs until it is cancelled."""
         while True:
             await asyncio.sleep(POLL_SECONDS)
             await asyncio.to_thread(self._refresh)
@@ -26,19 +28,15 @@ class LiveModel:
         if self._stamps == before:
             return
         try:
-            self.edition, self.is_current = Edition(self.path), True
+            self.served, self.is_current = ServedModel(self.path), True
         except Exception as error:  # whatever is wrong with the new file, the old model works
             self.is_current = False
             if self.path.exists():
                 log.warning("Keeping the previous model: %s", error)
 
     def _read_stamps(self) -> list[tuple[int, ...]]:
-        return [_stamp(self.path), _stamp(self.path.with_name(FILE_NAME))]
-
-
-def _stamp(path: Path) -> tuple[int, ...]:
-    try:
-        status = path.stat()
-    except OSError:
-        return ()
-    return status.st_ino, status.st_size, status.st_mtime_ns, status.st_ctime_ns
+        try:
+            found = [path.stat() for path in (self.path, *self.path.parent.glob("comparables.*"))]
+        except OSError:
+            return []
+        return sorted((s.st_ino, s.st_size, s.st_mtime_ns, s.st_ctime_ns) for s in found)

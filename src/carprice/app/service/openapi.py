@@ -5,7 +5,7 @@ from typing import Any
 import msgspec
 
 from carprice.app.service.bodies import MAX_BODY_BYTES, MAX_CARS, Problem
-from carprice.app.service.edition import Evidence
+from carprice.app.service.served import ExplanationReply
 from carprice.model import PriceModel
 from carprice.model.results import Quote
 
@@ -21,9 +21,10 @@ class Health(msgspec.Struct):
 
 
 def describe_api(model: PriceModel) -> Json:
+    """The document that `GET /openapi.json` returns."""
     reference = "#/components/schemas/{name}"
-    (quote, evidence, problem, health), schemas = msgspec.json.schema_components(
-        [Quote, Evidence, Problem, Health], ref_template=reference
+    (quote, explanation, problem, health), schemas = msgspec.json.schema_components(
+        [Quote, ExplanationReply, Problem, Health], ref_template=reference
     )
     car = {"$ref": reference.format(name="Car")}
     refused = _json(problem, f"Bad input, or over {MAX_BODY_BYTES:,} bytes")
@@ -38,7 +39,7 @@ def describe_api(model: PriceModel) -> Json:
         "info": {"title": "carprice", "version": model.sha256[:12]},
         "paths": {
             "/predict": post("Price, range and notes", _one_or_many(car), _one_or_many(quote)),
-            "/explain": post("A price with its reasons and comparables", car, evidence),
+            "/explain": post("A price with its reasons and comparables", car, explanation),
             "/health": {"get": {"responses": {"200": _json(health, "The model being served")}}},
         },
         "components": {"schemas": schemas | {"Car": _car(model)}},

@@ -9,6 +9,7 @@ PROXY_HEADERS = ("forwarded", "x-forwarded-", "x-real-ip", "via", "cf-connecting
 
 
 def is_loopback(host: str) -> bool:
+    """Whether a name or address stands for this machine alone."""
     try:
         return host == "localhost" or ip_address(host).is_loopback
     except ValueError:

@@ -12,7 +12,7 @@ from fastapi import FastAPI, Request, Response
 from fastapi.staticfiles import StaticFiles
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
 
-from carprice.app.service.bodies import Refusal, decode, parse_car, read_body
+from carprice.app.service.bodies import Refusal, decode, read_body
 from carprice.app.service.live import LiveModel
 from carprice.app.service.openapi import Health, describe_api
 from carprice.app.service.privacy import is_local, is_loopback
@@ -56,8 +56,8 @@ def create_app(
     async def predict(request: Request) -> Response:
         body = await read_body(request)
         if len(body) <= SMALL_BODY_BYTES and body.startswith(b"{"):
-            return _respond(body, live.edition.predict)  # quicker than a hop to a thread
-        return await in_thread(body, live.edition.predict)
+            return _respond(body, live.served.predict)  # quicker than a hop to a thread
+        return await in_thread(body, live.served.predict)
 
     app = FastAPI(openapi_url=None, lifespan=watching, exception_handlers={Refusal: _refuse})
     app.add_route("/predict", predict, ["POST"])  # a plain route skips dependency resolution
@@ -66,27 +66,26 @@ def create_app(
     @app.post("/explain")
     async def explain(request: Request) -> Response:
         body, with_records = await read_body(request), may_see_records(request)
-        return await in_thread(body, lambda car: live.edition.explain(car, with_records))
+        return await in_thread(body, lambda car: live.served.explain(car, with_records))
 
     @app.post("/suggest")
     async def suggest(request: Request, field: str) -> Response:
-        body, edition = await read_body(request), live.edition
-        form = edition.form(may_see_records(request))
-        return await in_thread(body, lambda car: form.suggest(field, parse_car(edition.model, car)))
+        body, with_records = await read_body(request), may_see_records(request)
+        return await in_thread(body, lambda car: live.served.suggest(field, car, with_records))
 
     @app.get("/health")
     async def health() -> Response:
-        return _json(Health("ok", live.edition.model.sha256, live.is_current))
+        return _json(Health("ok", live.served.model.sha256, live.is_current))
 
     @app.get("/openapi.json")
     def openapi() -> Response:
-        return _json(describe_api(live.edition.model))
+        return _json(describe_api(live.served.model))
 
     @app.get("/")
     def page(request: Request) -> Response:
-        edition = live.edition
-        form = edition.form(may_see_records(request))
-        html = templates.get_template("index.html").render(model=edition.model, form=form)
+        served = live.served
+        form = served.form(may_see_records(request))
+        html = templates.get_template("index.html").render(model=served.model, form=form)
         return Response(html, media_type="text/html", headers=PAGE_HEADERS)
 
     return app

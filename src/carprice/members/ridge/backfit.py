@@ -8,7 +8,7 @@ Taking the categories in turn (Gauss-Seidel) lowers the ridge's objective at eve
 import numpy as np
 
 from carprice.base.columns import Array
-from carprice.features.spec import NO_ENTRY, Levels
+from carprice.features.feature import NO_ENTRY
 from carprice.members.ridge.batches import Batches
 
 SWEEPS = 5
@@ -17,10 +17,11 @@ SWEEPS = 5
 def backfit(
     batches: Batches, solution: tuple[Array, Array, Array], row_weights: Array, penalty: Array
 ) -> None:
-    """Improve the weights, residuals and freedom in place. With no level left out, do nothing."""
-    design, (weights, residuals, freedom) = batches.design, solution
-    parts = zip(design.layout.spec.features, design.parts, strict=True)
-    categories = [(part.places[:, 0], codes) for f, (part, codes) in parts if isinstance(f, Levels)]
+    """Improve the weights, residuals and leverage in place. With no level left out, do nothing."""
+    design, (weights, residuals, leverage) = batches.design, solution
+    named = {variable.feature for variable in design.layout.variables if variable.is_factor}
+    parts = zip(design.spec.features, design.parts, strict=True)
+    categories = [(part.places[:, 0], part.codes) for f, part in parts if f.name in named]
     is_left_out = np.append(~(batches.is_own | batches.is_shared)[:-1], False)
     if not any(is_left_out[places].any() for places, _ in categories):
         return
@@ -33,7 +34,7 @@ def backfit(
         columns, cell = np.unique(index[rows], return_inverse=True)
         x = csr_array((np.ones(len(rows)), (rows, cell)), (len(index), len(columns)))
         curvature = x.T @ row_weights + penalty[columns]
-        freedom *= 1 - row_weights * (x @ (is_left_out[columns] / curvature))
+        leverage += (1 - leverage) * row_weights * (x @ (is_left_out[columns] / curvature))
         blocks.append((columns, x, curvature[:, None]))
     for columns, x, curvature in blocks * SWEEPS:
         pull = x.T @ (row_weights[:, None] * residuals) - penalty[columns, None] * weights[columns]

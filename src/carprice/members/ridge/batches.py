@@ -26,17 +26,17 @@ class Batch(NamedTuple):
 
 
 class Batches:
-    """Rows are sorted by the atoms in `order`, and a level of the last one is kept together.
+    """Rows are sorted by the variables in `grouping`, and a level of the last one is kept together.
 
     Past `max_shared`, the rarest shared columns are left out of the exact solve.
     """
 
     def __init__(
-        self, design: Design, order: Sequence[str], max_shared: int | None = MAX_SHARED_COLUMNS
+        self, design: Design, grouping: Sequence[str], max_shared: int | None = MAX_SHARED_COLUMNS
     ) -> None:
         self.design, self.width = design, design.layout.width
         self.is_narrow = self.width <= NARROW_COLUMNS
-        self.rows = _cut(design, () if self.is_narrow else order)
+        self.rows = _cut(design, () if self.is_narrow else grouping)
         self.is_own, self.is_shared = np.zeros(self.width + 1, bool), np.ones(self.width + 1, bool)
         self._used: list[Array] = []
         if not self.is_narrow:
@@ -66,7 +66,7 @@ class Batches:
             self._used.append(used)
             touches[used] += 1
             uses[used] += counts
-        blocks = self.design.layout.spec.blocks()
+        blocks = self.design.spec.blocks()
         # A curve's knots are tied to each other, so they must be solved together.
         tied = [True, *(block.family == "curve" for block in blocks), False]
         is_tied = np.repeat(tied, [1, *(block.size for block in blocks), 1])
@@ -92,11 +92,11 @@ class Batches:
         return Batch(rows, own, shared, dense[:, : len(own)], dense[:, len(own) : -1])
 
 
-def _cut(design: Design, order: Sequence[str]) -> list[Array]:
-    if not order:
+def _cut(design: Design, grouping: Sequence[str]) -> list[Array]:
+    if not grouping:
         rows = np.arange(design.height)
         return [rows[chunk] for chunk in chunks(design.height)]
-    codes = [design.atom(name) for name in order]
+    codes = [design.variable(name) for name in grouping]
     groups = codes[-1].astype(np.intp)
     # A group follows one parent, even where its name occurs under two.
     parents = np.zeros(groups.max() + 1)

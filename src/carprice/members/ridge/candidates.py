@@ -16,10 +16,11 @@ from scipy.sparse import csr_array
 from carprice.base.columns import Array
 from carprice.features.crosses import pair
 from carprice.features.design import Design
-from carprice.features.spec import Atom, Cross
+from carprice.features.feature import Variable
+from carprice.features.spec import Cross
 from carprice.members.ridge.batches import Batches
 
-MAX_ATOMS = 44
+MAX_VARIABLES = 44
 SHORTLIST = 80
 CROSSES_PER_ROUND = 14
 SHARED_COLUMNS_PER_ROUND = 400
@@ -28,6 +29,8 @@ VARIANCES = 10.0 ** np.arange(-3.5, 1.1, 0.5)[:, None]
 
 
 class Candidate(NamedTuple):
+    """A cross that might be added. `cells` is its part of X, transposed: (keys, rows)."""
+
     left: str
     right: str
     keys: Array
@@ -35,14 +38,14 @@ class Candidate(NamedTuple):
 
 
 def list_candidates(design: Design, weights: Array) -> list[Candidate]:
-    """Every pair among the atoms of the features that move the price most."""
-    features = zip(design.layout.spec.features, design.own_sums(weights), strict=True)
-    effects = {atom: effect.std() for feature, effect in features for atom in feature.atoms()}
+    """Every pair among the variables of the features that move the price most."""
+    features = zip(design.spec.features, design.own_sums(weights), strict=True)
+    effects = {v: effect.std() for feature, effect in features for v in feature.variables()}
     ranked = sorted((a for a in effects if a.levels != 1), key=effects.__getitem__, reverse=True)
-    rows = {atom: design.atom(atom.name) for atom in ranked[: 2 * MAX_ATOMS]}
-    atoms = [atom for atom in rows if not _repeats_a_category(atom, rows)][:MAX_ATOMS]
+    rows = {variable: design.variable(variable.name) for variable in ranked[: 2 * MAX_VARIABLES]}
+    variables = [v for v in rows if not _repeats_a_category(v, rows)][:MAX_VARIABLES]
     candidates = []
-    for left, right in combinations_with_replacement(sorted(atoms), 2):
+    for left, right in combinations_with_replacement(sorted(variables), 2):
         if _worth_crossing(left, right):
             key, value = pair(left, right, rows[left], rows[right])
             present = np.flatnonzero(value).astype(np.int32)
@@ -54,29 +57,30 @@ def list_candidates(design: Design, weights: Array) -> list[Candidate]:
     return candidates
 
 
-def _repeats_a_category(atom: Atom, rows: dict[Atom, Array]) -> bool:
+def _repeats_a_category(variable: Variable, rows: dict[Variable, Array]) -> bool:
     """A number that is fixed for each make is the make again, under a worse name."""
-    return atom.name.endswith(":value") and any(
-        other.name == other.column
-        and atom.levels <= other.levels <= 1.5 * atom.levels
-        and len(np.unique(codes * (atom.levels + 1) + rows[atom])) <= other.levels
+    return variable.role == "value" and any(
+        other.role == "category"
+        and variable.levels <= other.levels <= 1.5 * variable.levels
+        and len(np.unique(codes * (variable.levels + 1) + rows[variable])) <= other.levels
         for other, codes in rows.items()
     )
 
 
-def _worth_crossing(left: Atom, right: Atom) -> bool:
+def _worth_crossing(left: Variable, right: Variable) -> bool:
     if left == right:  # a number's values as plain levels
-        return left.name.endswith(":value")
+        return left.role == "value"
     is_nested = left.levels and right.levels
-    return left.column != right.column or not (is_nested or right.name.startswith(left.name + ":"))
+    is_its_part = left.feature == right.feature or left.role == "category"
+    return left.column != right.column or not (is_nested or is_its_part)
 
 
 def choose_crosses(
     candidates: list[Candidate], batches: Batches, residuals: Array, row_weights: Array
 ) -> list[tuple[Cross, float]]:
-    """Greedily, each with its first penalty. `residuals` are weighted and in units of σ."""
-    taken = {(cross.left, cross.right) for cross in batches.design.layout.spec.crosses}
-    residuals = residuals.astype(np.float32)
+    """Greedily, each with its first penalty. `residuals` are in units of σ."""
+    taken = {(cross.left, cross.right) for cross in batches.design.spec.crosses}
+    residuals = (residuals * row_weights[:, None]).astype(np.float32)
     shortlist = _shortlist(candidates, taken, residuals)
     batch_of = np.empty(len(residuals), np.intp)
     for number, rows in enumerate(batches.rows):

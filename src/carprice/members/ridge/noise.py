@@ -7,47 +7,49 @@ from msgspec.structs import replace
 
 from carprice.base.columns import Array
 from carprice.data.table import Table, sample_rows
-from carprice.features.design import Design, Layout, chunks
-from carprice.features.spec import Number, Spec
+from carprice.features.design import Design, chunks
+from carprice.features.spec import Spec
 from carprice.members.ridge.batches import Batches
-from carprice.members.ridge.rows import Merged
-from carprice.members.ridge.solve import Penalty, System, Trust
+from carprice.members.ridge.solve import Penalty, System, Weighting
 
 SAMPLE_ROWS = 30_000
 MAX_SHARED_COLUMNS = 1000
 # The log of one error is itself very noisy, so every block is shrunk hard.
-PENALTIES = {"line": 100.0, "gap": 30.0, "step": 30.0, "curve": 100.0, "levels": 60.0}
+PENALTIES = {"line": 100.0, "raw": 100.0, "gap": 30.0, "step": 30.0, "curve": 100.0, "levels": 60.0}
 OUTLIER_SIGMAS = 4.0
 MEDIAN_SIGMAS = 0.6745
 TINY = 1e-9
 
 
-def fit_noise(spec: Spec, order: Sequence[str], table: Table, errors: Array) -> Array:
+def fit_noise(spec: Spec, grouping: Sequence[str], table: Table, errors: Array) -> Array:
     """Weights for the intercept and the features' own columns that predict log |error|."""
     spec, rows = replace(spec, crosses=[]), sample_rows(len(table), SAMPLE_ROWS)
     size = np.abs(errors[rows])
     logs = np.log(size + 0.2 * size.mean() + TINY)
-    batches = Batches(Design(Layout(spec), table.take(rows)), order, MAX_SHARED_COLUMNS)
+    batches = Batches(Design(spec, table.take(rows)), grouping, MAX_SHARED_COLUMNS)
     penalties = {block.name: PENALTIES[block.family] for block in spec.blocks()}
-    for feature in spec.features:
-        if isinstance(feature, Number) and feature.curve is None:  # a number in its own unit
-            penalties[feature.name] *= batches.design.atom(feature.name).var()
+    for block in spec.blocks():
+        if block.family == "raw":
+            penalties[block.name] *= batches.design.variable(block.name).var()
     return System(batches, logs[:, None]).solve(Penalty.of(spec.blocks(), penalties))[:, 0]
 
 
 def log_noise(design: Design, weights: Array) -> Array:
+    """What the weights from `fit_noise` predict, (rows,)."""
     return sum(design.own_sums(weights), np.full(design.height, weights[0]))
 
 
-def learn_trust(batches: Batches, order: Sequence[str], rows: Merged, errors: Array) -> Trust:
+def learn_weighting(
+    batches: Batches, grouping: Sequence[str], weights: Array, errors: Array
+) -> Weighting:
     """From held-out errors, scaled to the noise alone: trust noisy rows and outliers less.
 
     Where prices are noisy, models also differ more from each other, so their penalty is eased.
     """
     design = batches.design
-    noise = log_noise(design, fit_noise(design.layout.spec, order, rows.table, errors))
+    noise = log_noise(design, fit_noise(design.spec, grouping, design.table, errors))
     noise -= noise.mean()
-    weights = rows.weights * np.exp(-noise)
+    weights = weights * np.exp(-noise)
     size = np.abs(errors) * np.sqrt(weights) + TINY
     sigma = max(np.median(size) / MEDIAN_SIGMAS, size.mean() / 2)
     weights *= np.minimum(1, OUTLIER_SIGMAS * sigma / size)
@@ -58,4 +60,4 @@ def learn_trust(batches: Batches, order: Sequence[str], rows: Merged, errors: Ar
         np.add.at(sums, index.ravel(), np.repeat(noise[chunk], index.shape[1]))
         np.add.at(counts, index.ravel(), 1.0)
     eased = np.where(batches.is_own, np.exp(-2 * sums / np.maximum(counts, 1)), 1.0)
-    return Trust(weights, eased[:-1])
+    return Weighting(weights, eased[:-1])

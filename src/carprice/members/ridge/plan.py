@@ -1,38 +1,41 @@
 """Everything that training rows decide before λ is tuned: features, crosses and penalties."""
 
-from collections.abc import Mapping
-
 import msgspec
 
 from carprice.base.errors import InputError, suggest
-from carprice.base.params import FeatureParams, Kind
+from carprice.base.params import FeatureParams
+from carprice.data.schema import Schema
 from carprice.data.table import Table
 from carprice.features.crosses import with_crosses
-from carprice.features.learn import extend_levels, learn_spec
+from carprice.features.learn import learn_spec
 from carprice.features.spec import Spec
-from carprice.members.ridge.order import choose_order
+from carprice.members.ridge.grouping import choose_grouping
+from carprice.members.ridge.member import Ridge
 
 
 class Plan(msgspec.Struct, frozen=True):
-    """`penalties` is D, by block. `is_learned` says that 1/D is each block's variance."""
+    """The params that were given, how the table was read, the spec, and the ridge's settings."""
 
     params: FeatureParams
+    schema: Schema
     spec: Spec
-    order: list[str]
-    penalties: dict[str, float]
-    is_learned: bool
+    ridge: Ridge
+
+    @property
+    def is_learned(self) -> bool:
+        """Whether the penalties were, so that 1/D is each block's variance."""
+        return self.params.penalties != "identity"
 
     def block_variances(self) -> dict[str, float]:
         """How much an unseen level of each block adds, in units of the noise's variance."""
-        blocks = (
-            b for b in self.spec.blocks() if b.family in ("levels", "cross") and self.is_learned
-        )
-        return {block.name: 1 / max(self.penalties[block.name], 1e-3) for block in blocks}
+        names = [b.name for b in self.spec.blocks() if b.family in ("levels", "cross")]
+        return {n: 1 / max(self.ridge.penalties[n], 1e-3) for n in names if self.is_learned}
 
 
-def learn_plan(table: Table, kinds: Mapping[str, Kind], params: FeatureParams) -> Plan:
-    spec = learn_spec(table, kinds, params)
-    order = choose_order(spec, table, expect_crosses=bool(params.crosses))
+def learn_plan(table: Table, schema: Schema, params: FeatureParams) -> Plan:
+    """From the training rows."""
+    spec = learn_spec(table, schema.kinds, params)
+    grouping = choose_grouping(spec, table, expect_crosses=bool(params.crosses))
     if params.crosses != "auto":
         spec = with_crosses(spec, table, params.crosses)
     fixed = params.penalties if isinstance(params.penalties, dict) else {}
@@ -42,18 +45,18 @@ def learn_plan(table: Table, kinds: Mapping[str, Kind], params: FeatureParams) -
     is_learned = params.penalties != "identity"
     learned: dict[str, float] = {}
     if is_learned or params.crosses == "auto":
-        from carprice.members.ridge.search import (
-            search,  # loads SciPy, which the course does without
-        )
+        from carprice.members.ridge.search import search  # loads SciPy, unlike the course
 
-        pairs, learned = search(spec, order, table, params, fixed)
+        pairs, learned = search(spec, grouping, table, params, fixed)
         spec = with_crosses(spec, table, pairs)
     penalties = {b.name: learned.get(b.name, 1.0) if is_learned else 1.0 for b in spec.blocks()}
-    return Plan(params, spec, order, penalties, is_learned)
+    ridge = Ridge(penalties=penalties, grouping=grouping, robust=params.robust)
+    return Plan(params, schema, spec, ridge)
 
 
 def extend_plan(plan: Plan, table: Table) -> Plan:
     """The same plan, with columns for the levels and cells that only this table has."""
     pairs = [(cross.left, cross.right) for cross in plan.spec.crosses]
-    spec = with_crosses(extend_levels(plan.spec, table, plan.params), table, pairs)
-    return msgspec.structs.replace(plan, spec=spec)
+    features = [feature.extended(table, plan.params) for feature in plan.spec.features]
+    spec = with_crosses(Spec(plan.spec.transform, features), table, pairs)
+    return Plan(plan.params, plan.schema, spec, plan.ridge)

@@ -9,9 +9,12 @@ from carprice.data.table import Table, row_keys
 
 
 class Merged(NamedTuple):
-    """`logs` are mean log prices. `members[i]` is the merged row that row i went into."""
+    """For each merged row, the position of its `first` row, its mean log price and its weight.
 
-    table: Table
+    `members[i]` is the merged row that row i went into.
+    """
+
+    first: Array
     logs: Array
     weights: Array
     members: Array
@@ -23,8 +26,4 @@ def merge_rows(table: Table, logs: Array) -> Merged:
     _, first, members = np.unique(keys, return_index=True, return_inverse=True)
     _, distinct = np.unique(keys + table.prices.view(np.uint64), return_index=True)
     means = np.bincount(members, logs) / np.bincount(members)
-    return Merged(table.take(first), means, np.sqrt(np.bincount(members[distinct])), members)
-
-
-def unmerged(table: Table, logs: Array) -> Merged:
-    return Merged(table, logs, np.ones(len(table)), np.arange(len(table)))
+    return Merged(first, means, np.sqrt(np.bincount(members[distinct])), members)

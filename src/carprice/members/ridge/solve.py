@@ -18,7 +18,7 @@ from typing import NamedTuple
 import numpy as np
 
 from carprice.base.columns import Array
-from carprice.features.spec import Block
+from carprice.features.feature import Block
 from carprice.members.ridge.backfit import backfit
 from carprice.members.ridge.batches import KEPT_ROWS, Batch, Batches
 
@@ -49,6 +49,7 @@ class Penalty(NamedTuple):
         return cls(np.concatenate(diagonal), np.concatenate(link))
 
     def times(self, factor: float) -> "Penalty":
+        """λD, for λ = `factor`."""
         return Penalty(self.diagonal * factor, self.link * factor)
 
     def add_to(self, gram: Array, columns: Array, sizes: Array) -> None:
@@ -60,7 +61,7 @@ class Penalty(NamedTuple):
         gram[steps[1:], steps[:-1]] -= link
 
 
-class Trust(NamedTuple):
+class Weighting(NamedTuple):
     """A weight for each row, and a factor on the penalty of each column that a batch owns."""
 
     rows: Array
@@ -68,11 +69,19 @@ class Trust(NamedTuple):
 
 
 class Solution(NamedTuple):
-    """A row's residual, over its `freedom` (1 - leverage), is its error had it been left out."""
+    """`weights` is (columns, targets), `residuals` (rows, targets) and `leverage` (rows,).
+
+    A row's residual over 1 - leverage is its error had it been left out.
+    """
 
     weights: Array
     residuals: Array
-    freedom: Array
+    leverage: Array
+
+    def scaled_errors(self) -> Array:
+        """The first target's residuals, each scaled to the variance of the noise alone."""
+        errors: Array = self.residuals[:, 0] / np.sqrt(1 - self.leverage)
+        return errors
 
 
 class _Inverse:
@@ -108,9 +117,13 @@ class System:
     """
 
     def __init__(
-        self, batches: Batches, y: Array, trust: Trust | None = None, fits_all_levels: bool = False
+        self,
+        batches: Batches,
+        y: Array,
+        weighting: Weighting | None = None,
+        fits_all_levels: bool = False,
     ) -> None:
-        self.batches, self.y, self.trust = batches, y, trust
+        self.batches, self.y, self.weighting = batches, y, weighting
         self._fits_all_levels = fits_all_levels
         size = len(batches.shared)
         self._gram, self._moments = np.zeros((size, size)), np.zeros((size, y.shape[1]))
@@ -123,14 +136,16 @@ class System:
             self._sizes = self._gram.diagonal()
 
     def solve(self, penalty: Penalty) -> Array:
+        """The weights, (columns, targets)."""
         return self._solve(penalty, with_rows=False).weights
 
     def solve_with_rows(self, penalty: Penalty) -> Solution:
+        """The weights, with each row's residuals and leverage."""
         return self._solve(penalty, with_rows=True)
 
     def _solve(self, penalty: Penalty, with_rows: bool) -> Solution:
         batches = self.batches
-        own_penalty = penalty.diagonal * (self.trust.columns if self.trust else 1)
+        own_penalty = penalty.diagonal * (self.weighting.columns if self.weighting else 1)
         own_penalty = np.maximum(own_penalty, MIN_OWN_PENALTY)
         scale = own_penalty**-0.5
         gram, moments, sizes = self._gram.copy(), self._moments.copy(), self._sizes.copy()
@@ -148,22 +163,22 @@ class System:
         penalty.add_to(gram, batches.shared, sizes)
         weights = np.zeros((batches.width, self.y.shape[1]))
         with_leverage = with_rows and len(self.y) <= LEVERAGE_ROWS
-        weights[batches.shared], covariance = solve_dense(gram, moments, with_leverage)
+        weights[batches.shared], covariance = _solve_dense(gram, moments, with_leverage)
         if batches.is_narrow and not with_rows:
             return Solution(weights, np.empty(0), np.empty(0))
 
         solution = Solution(weights, np.zeros(self.y.shape), np.zeros(len(self.y)))
         remaining: Iterable[_Piece] = kept or self._pieces(scale)
         for batch, u, z, y, inverse in remaining:
-            error, freedom = inverse @ (y - z @ weights[batch.shared]), inverse.diagonal()
+            error, leverage = inverse @ (y - z @ weights[batch.shared]), 1 - inverse.diagonal()
             weights[batch.own] = scale[batch.own, None] * (u.T @ error)
             if with_leverage:
                 at, spread = batches.place[batch.shared], inverse @ z
-                freedom -= (spread @ covariance[np.ix_(at, at)] * spread).sum(axis=1)
-            solution.freedom[batch.rows] = np.maximum(freedom, 1e-9)
+                leverage += (spread @ covariance[np.ix_(at, at)] * spread).sum(axis=1)
+            solution.leverage[batch.rows] = np.minimum(leverage, 1 - 1e-9)
             solution.residuals[batch.rows] = self._weigh(error, batch, power=-0.5)
         if self._fits_all_levels:
-            row_weights = self.trust.rows if self.trust else np.ones(len(self.y))
+            row_weights = self.weighting.rows if self.weighting else np.ones(len(self.y))
             backfit(batches, solution, row_weights, own_penalty)
         return solution
 
@@ -179,13 +194,13 @@ class System:
             yield batch, u, z, y, _Inverse(u)
 
     def _weigh(self, values: Array, batch: Batch, power: float = 0.5) -> Array:
-        return values * self.trust.rows[batch.rows, None] ** power if self.trust else values
+        return values * self.weighting.rows[batch.rows, None] ** power if self.weighting else values
 
 
 _Piece = tuple[Batch, Array, Array, Array, _Inverse]
 
 
-def solve_dense(gram: Array, moments: Array, with_inverse: bool) -> tuple[Array, Array]:
+def _solve_dense(gram: Array, moments: Array, with_inverse: bool) -> tuple[Array, Array]:
     """Scaled to a unit diagonal first, so that the columns' units do not matter."""
     unit = gram.diagonal()[:, None] ** -0.5
     gram *= unit

@@ -4,7 +4,7 @@ import numpy as np
 
 from carprice.data.table import Table, sample
 from carprice.features.design import Design, Layout
-from carprice.features.spec import Levels, Spec
+from carprice.features.spec import Spec
 from carprice.members.ridge.batches import NARROW_COLUMNS
 
 SAMPLE_ROWS = 50_000
@@ -12,16 +12,16 @@ MIN_LEVELS = 8
 TYPICAL_SHARED = 1000
 
 
-def choose_order(spec: Spec, table: Table, expect_crosses: bool) -> list[str]:
+def choose_grouping(spec: Spec, table: Table, expect_crosses: bool) -> list[str]:
     """The key (such as the model), after its parent (the make) where it has one."""
-    names = [f.name for f in spec.features if isinstance(f, Levels) and len(f.levels) >= MIN_LEVELS]
+    names = [v.name for v in spec.variables() if v.is_factor and v.levels >= MIN_LEVELS]
     layout = Layout(spec)
     if not names or (layout.width <= NARROW_COLUMNS and not expect_crosses):
         return []
-    design = Design(layout, sample(table, SAMPLE_ROWS))
+    design = Design(spec, sample(table, SAMPLE_ROWS))
     x = design.matrix().tocsc()
     starts = x.indptr[:-1][np.diff(x.indptr) > 0]
-    codes = {name: design.atom(name).astype(np.intp) for name in names}
+    codes = {name: design.variable(name).astype(np.intp) for name in names}
     levels = {name: len(np.unique(groups)) for name, groups in codes.items()}
 
     def work(name: str) -> float:

@@ -6,29 +6,28 @@ from typing import Any
 
 import msgspec
 
-from carprice.app.service.bodies import MAX_CARS, Refusal, parse_car
+from carprice.app.service.bodies import parse_cars
 from carprice.app.service.form import Form
 from carprice.base.errors import InputError
 from carprice.model import PriceModel
 from carprice.model.comparables import Comparable, Comparables
 from carprice.model.results import Explanation, Quote
 
-VECTORISED_FROM = 20
 WITHHELD = "Comparables are withheld beyond loopback; start with --share-comparables to show them."
 ABSENT = "This model has no readable comparables file beside it."
 
 log = logging.getLogger("carprice")
 
 
-class Evidence(Explanation, frozen=True):
+class ExplanationReply(Explanation, frozen=True):
     """When `comparables` is null, `comparables_note` says why."""
 
     comparables: list[Comparable] | None
     comparables_note: str | None
 
 
-class Edition:
-    """One model with all that is derived from it. A request uses one edition throughout."""
+class ServedModel:
+    """One model with all that is derived from it. A request uses the same one throughout."""
 
     def __init__(self, path: Path) -> None:
         self.model = model = PriceModel.load(path)
@@ -42,24 +41,22 @@ class Edition:
         model.explain({})  # loads the trees now, so that no request waits for them or fails on them
 
     def predict(self, given: Any) -> Quote | list[Quote]:
-        if not isinstance(given, list):
-            parse_car(self.model, given)
-            quote: Quote = self.model.quote(given)
-            return quote
-        if len(given) > MAX_CARS:
-            raise Refusal(413, f"the list has over {MAX_CARS:,} entries; send it in parts")
-        for index, car in enumerate(given):
-            parse_car(self.model, car, index)
-        if len(given) < VECTORISED_FROM:
-            return [self.model.quote(car) for car in given]
-        return self.model.quote_many(given)
+        """The reply to one car, or to a list."""
+        quotes = self.model.quote_rows(parse_cars(self.model, given, may_be_list=True))
+        return quotes if isinstance(given, list) else quotes[0]
 
-    def explain(self, car: Any, with_records: bool) -> Evidence:
-        parse_car(self.model, car)
+    def explain(self, given: Any, with_records: bool) -> ExplanationReply:
+        """The reply to one car."""
+        car = parse_cars(self.model, given)
         reasons = msgspec.structs.asdict(self.model.explain(car))
         found = self.comparables.nearest(car) if with_records and self.comparables else None
         note = None if found else ABSENT if with_records else WITHHELD
-        return Evidence(**reasons, comparables=found, comparables_note=note)
+        return ExplanationReply(**reasons, comparables=found, comparables_note=note)
+
+    def suggest(self, field: str, given: Any, with_records: bool) -> list[str]:
+        """Values for one field of the car so far."""
+        return self.form(with_records).suggest(field, parse_cars(self.model, given).record())
 
     def form(self, with_records: bool) -> Form:
+        """The form for a client who may, or may not, see training rows."""
         return self.private_form if with_records else self.public_form

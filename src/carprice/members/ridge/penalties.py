@@ -13,9 +13,9 @@ from zlib import crc32
 import numpy as np
 
 from carprice.base.columns import Array
-from carprice.features.spec import Block
+from carprice.features.feature import Block
 from carprice.members.ridge.batches import Batches
-from carprice.members.ridge.solve import Penalty, Solution, System, Trust
+from carprice.members.ridge.solve import Penalty, Solution, System, Weighting
 
 PROBES = 24
 LOWEST, HIGHEST = 1e-3, 1e4
@@ -27,48 +27,47 @@ class Round(NamedTuple):
     """Column 0 of the solution is the real target, and the rest are probes."""
 
     penalties: dict[str, float]
-    freedoms: dict[str, float]
+    degrees_of_freedom: dict[str, float]
     solution: Solution
     variance: float
 
 
-def improve(batches: Batches, y: Array, trust: Trust, penalties: dict[str, float]) -> Round:
-    blocks = batches.design.layout.spec.blocks()
+def improve(batches: Batches, y: Array, weighting: Weighting, penalties: dict[str, float]) -> Round:
+    """One step towards the best penalties for the centred target `y`, (rows,)."""
+    blocks = batches.design.spec.blocks()
     edges = np.cumsum([block.size for block in blocks], dtype=np.intp)[:-1]
-    root_factors = np.sqrt(trust.columns)[:, None]
+    root_factors = np.sqrt(weighting.columns)[:, None]
     prior = np.concatenate([np.zeros((1, PROBES)), *(_draw(b, penalties[b.name]) for b in blocks)])
     probes = np.random.default_rng(0).standard_normal((len(y), PROBES))
-    probes /= np.sqrt(trust.rows)[:, None]
+    probes /= np.sqrt(weighting.rows)[:, None]
     for rows, signal in batches.products(prior / root_factors):
         probes[rows] += signal
-    system = System(batches, np.column_stack([y, probes]), trust)
+    system = System(batches, np.column_stack([y, probes]), weighting)
     solution = system.solve_with_rows(Penalty.of(blocks, penalties))
 
-    squares = trust.rows @ solution.residuals**2 + TINY
+    squares = weighting.rows @ solution.residuals**2 + TINY
     variance = float(squares[0] / squares[1:].mean())
-    freedoms, sizes = {}, {}
+    degrees, sizes = {}, {}
     scaled = np.split((solution.weights * root_factors)[1:], edges)
     for block, weights in zip(blocks, scaled, strict=False):
         steps = np.diff(weights, axis=0, prepend=0) if block.family == "curve" else weights
         norms = (steps**2).sum(axis=0) + TINY
-        freedoms[block.name] = float(norms[1:].mean() * penalties[block.name])
+        degrees[block.name] = float(norms[1:].mean() * penalties[block.name])
         sizes[block.name] = float(norms[0] / variance)
 
     improved: dict[str, float] = {}
     for family in dict.fromkeys(block.family for block in blocks):
         names = [block.name for block in blocks if block.family == family]
-        freedom, size, old = (
-            np.array([of[n] for n in names]) for of in (freedoms, sizes, penalties)
-        )
+        used, size, old = (np.array([of[n] for n in names]) for of in (degrees, sizes, penalties))
         # A small block says little about its penalty, so it borrows one degree of freedom from
         # its family. A cross borrows nothing, and so is free to fade away.
-        typical = np.exp(np.average(np.log(freedom / size), weights=np.minimum(freedom, 3)))
+        typical = np.exp(np.average(np.log(used / size), weights=np.minimum(used, 3)))
         borrowed = float(family != "cross")
         new = np.clip(
-            (freedom + borrowed) / (size + borrowed / typical), old / MAX_STEP, old * MAX_STEP
+            (used + borrowed) / (size + borrowed / typical), old / MAX_STEP, old * MAX_STEP
         )
         improved |= dict(zip(names, np.clip(new, LOWEST, HIGHEST).tolist(), strict=True))
-    return Round(improved, freedoms, solution, variance)
+    return Round(improved, degrees, solution, variance)
 
 
 def _draw(block: Block, penalty: float) -> Array:

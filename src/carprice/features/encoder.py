@@ -1,0 +1,67 @@
+"""From typed rows to the few numbers a row that prices, ranges and reasons are computed from."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from carprice.base.columns import ONE_CELL, Array, Column, remembered
+from carprice.data.table import Table
+from carprice.features.design import Layout, chunks
+from carprice.features.spec import Spec
+
+CACHED_ROWS = 1024  # a run this long stays in the processor's cache
+
+
+@dataclass
+class EncodedRows:
+    """The table's rows at `positions`.
+
+    `effects` and `noises` are each feature's share of two products X @ w, crosses aside: the log
+    price and the log of its noise, (features, rows). `variables` is (variables, rows).
+    """
+
+    layout: Layout
+    positions: Array | slice
+    effects: Array
+    noises: Array
+    variables: Array
+
+    @cached_property
+    def crosses(self) -> tuple[Array, Array]:
+        """The matrix column and the entry of each cross, both (crosses, rows)."""
+        return self.layout.cross_entries(self.variables)
+
+
+class Encoder:
+    """A feature's shares depend on its value alone, so they are worked out once for each value."""
+
+    def __init__(self, spec: Spec, weights: Array, noise: Array | None = None) -> None:
+        self.layout = layout = Layout(spec)
+        if len(weights) != layout.width:
+            raise ValueError("its weights do not match its features")
+        noise = np.zeros(layout.first_cross) if noise is None else noise
+        self._weights = np.append(weights, 0.0), np.append(noise, 0.0)
+        sizes = np.array([len(feature.variables()) + 2 for feature in spec.features], np.intp)
+        starts = np.cumsum(sizes) - sizes
+        variables = np.setdiff1d(np.arange(sizes.sum()), [starts, starts + 1])
+        self._order = np.concatenate([starts, starts + 1, variables])
+        self._summary = remembered(self._summarise)
+
+    def encode(self, table: Table, order: Array | None = None) -> Iterator[EncodedRows]:
+        """All the rows, a run at a time, in the given order or else the table's."""
+        features = self.layout.spec.features
+        parts = [self._summary(n, *feature.inputs(table)) for n, feature in enumerate(features)]
+        count = len(features)
+        for chunk in chunks(len(table), CACHED_ROWS):
+            rows = chunk if order is None else order[chunk]
+            found = [s if codes is ONE_CELL else s.take(codes[rows], 0) for s, codes in parts]
+            stacked = np.concatenate(found or [np.empty((len(table.prices[rows]), 0))], axis=1)
+            stacked = stacked.T[self._order]
+            effects, noises = stacked[:count], stacked[count : 2 * count]
+            yield EncodedRows(self.layout, rows, effects, noises, stacked[2 * count :])
+
+    def _summarise(self, which: int, *inputs: Column) -> tuple[Array, Array]:
+        part = self.layout.encode(which, *inputs)
+        return np.column_stack([*map(part.dot, self._weights), part.variables]), part.codes

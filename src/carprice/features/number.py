@@ -1,0 +1,106 @@
+"""The feature for a number: a line, a step and a curve, and what stands in for a gap."""
+
+from functools import cached_property
+
+import numpy as np
+
+from carprice.base.columns import Array, Column
+from carprice.data.schema import Field
+from carprice.data.table import Table
+from carprice.features import text
+from carprice.features.curves import Curve
+from carprice.features.feature import Block, Encoded, Feature, Variable
+
+
+class Number(Feature, frozen=True, tag="number"):
+    """A column's number, `reference` minus it, or the quantity with `unit` inside its text."""
+
+    fill: float
+    flag_gaps: bool = False
+    curve: Curve | None = None
+    reference: float | None = None
+    unit: str | None = None
+    fill_by: str | None = None
+    group_fills: dict[str, float] = {}
+
+    @cached_property
+    def _shape(self) -> tuple[Array, Array, Array, list[Array]]:
+        assert self.curve
+        points, cuts = np.array(self.curve.points), self.curve.cuts.values()
+        steps = np.arange(len(points) - 2, dtype=float)
+        return points, np.array(self.curve.line), steps, [np.array(edges) for edges in cuts]
+
+    @property
+    def knots(self) -> list[float]:
+        """Where the curve bends. Two knots would only repeat the line, so then there are none."""
+        return self.curve.points[1:-1] if self.curve and len(self.curve.points) > 4 else []
+
+    def blocks(self) -> list[Block]:
+        blocks = [
+            Block(self.name, 1, "line" if self.curve else "raw"),
+            Block(f"{self.name}:missing", int(self.flag_gaps), "gap"),
+            Block(f"{self.name}:step", int(bool(self.knots)), "step"),
+            Block(f"{self.name}:curve", len(self.knots), "curve"),
+        ]
+        return [block for block in blocks if block.size]
+
+    def labels(self) -> list[str]:
+        single = [block.name for block in self.blocks() if block.family != "curve"]
+        return [*single, *(f"{self.name}@{knot:.10g}" for knot in self.knots)]
+
+    def variables(self) -> list[Variable]:
+        name, column, cuts = self.name, self.column, self.curve.cuts if self.curve else {}
+        bands = [Variable(f"{name}:{c}", name, column, c, len(at) + 1) for c, at in cuts.items()]
+        flag = [Variable(f"{name}:missing", name, column, "flag", 1)] * self.flag_gaps
+        return [Variable(name, name, column, "number"), *bands, *flag]
+
+    def columns(self) -> list[str]:
+        return [self.column, self.fill_by] if self.fill_by else [self.column]
+
+    def inputs(self, table: Table) -> tuple[Column, ...]:
+        column = table.columns[self.column]
+        if self.fill_by and np.count_nonzero(np.isnan(column.values)):
+            return column, table.columns[self.fill_by]
+        return (column,)
+
+    def read(self, values: Array) -> Array:
+        """The number in each of the column's values, with NaN for a gap."""
+        if self.unit is not None:
+            return np.array([text.quantities(v).get(self.unit, np.nan) for v in values.tolist()])
+        return values if self.reference is None else self.reference - values
+
+    def encode(self, column: Column, *others: Column) -> Encoded:
+        number, codes = self.read(column.values), column.codes
+        gaps = np.isnan(number)
+        number = np.where(gaps, self.fill, number)
+        for groups in others:  # each group's gap becomes a value of its own
+            fills = [self.group_fills.get(group, self.fill) for group in groups.values.tolist()]
+            codes = np.where(gaps.take(codes), groups.codes.astype(np.intp) + len(number), codes)
+            number, gaps = np.append(number, fills), np.append(gaps, np.ones(len(fills), bool))
+        value, variables = [number], [number]
+        if self.curve:
+            points, line, steps, cuts = self._shape
+            value = [np.interp(number, points, line)]
+            variables = [*value, *(edges.searchsorted(number) + 1 for edges in cuts)]
+        if self.flag_gaps:
+            value.append(gaps)
+            variables.append(gaps)
+        index = [np.full(len(number), place) for place in range(len(value) + bool(self.knots))]
+        if self.knots:
+            place = np.interp(number, points[1:-1], steps)
+            left = np.minimum(place.astype(np.intp), len(steps) - 2)
+            value += [variables[1] - 1, left + 1 - place, place - left]
+            index += [left + len(index), left + len(index) + 1]
+        return Encoded(np.array(index).T, np.array(value).T, np.array(variables).T, codes)
+
+    def usual(self) -> float | str:
+        if self.unit is not None or not self.fill:  # a fill of 0 may be the recipe's rule
+            return ""
+        return float(f"{self.read(np.array(self.fill)):.4g}")  # reading undoes a reference
+
+    def describe_fill(self, field: Field) -> str:
+        first = f"typical of its {self.fill_by} if known, else " if self.fill_by else ""
+        if self.reference is not None:
+            return f", so {self.name} was taken as {first}{self.fill:.6g}"
+        shown = field.show(float(f"{self.fill:.7g}"))
+        return "" if self.unit else f", so it was taken as {first}{shown}"

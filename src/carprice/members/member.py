@@ -1,0 +1,50 @@
+"""The interface behind which the blend, the metrics and the report see every member."""
+
+from collections.abc import Iterable
+from typing import Generic, NamedTuple, Self, TypeVar
+
+import msgspec
+
+from carprice.base.columns import Array
+from carprice.features.design import Design
+from carprice.features.encoder import EncodedRows
+
+M = TypeVar("M", covariant=True)
+
+
+class Fit(NamedTuple, Generic[M]):
+    """A fitted member, and its leave-one-out errors, (rows,), if its fit gives them for free."""
+
+    member: M
+    errors: Array | None = None
+
+
+class Attribution(NamedTuple):
+    """`typical` plus all the `effects`, by column, is the log price. Each array is (rows,)."""
+
+    typical: Array | float
+    effects: dict[str, Array]
+
+
+class Member(msgspec.Struct, frozen=True, dict=True):
+    """Its fields are its settings and what it has learned, so to save it is to write them."""
+
+    def fit(self, design: Design) -> Fit[Self]:
+        """A copy with the same settings that has learned these rows' log prices."""
+        raise NotImplementedError
+
+    def predict(self, rows: EncodedRows) -> Array:
+        """Log prices, (rows,). A row's price never depends on the other rows."""
+        raise NotImplementedError
+
+    def attribute(self, rows: EncodedRows) -> Attribution:
+        """Those log prices, shared out among the columns."""
+        raise NotImplementedError
+
+
+def by_column(terms: Iterable[tuple[str, Array]]) -> dict[str, Array]:
+    """Add up the terms that belong to the same column."""
+    sums: dict[str, Array] = {}
+    for column, term in terms:
+        sums[column] = sums.get(column, 0) + term
+    return sums

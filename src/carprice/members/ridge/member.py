@@ -1,0 +1,97 @@
+"""The ridge as a member of the blend."""
+
+from collections.abc import Callable
+from functools import cached_property
+from typing import Self
+
+import numpy as np
+from msgspec.structs import replace
+
+from carprice.base.columns import Array
+from carprice.features.design import Design
+from carprice.features.encoder import EncodedRows
+from carprice.features.feature import total
+from carprice.members.member import Attribution, Fit, Member, by_column
+from carprice.members.ridge.batches import Batches
+from carprice.members.ridge.noise import learn_weighting
+from carprice.members.ridge.rows import merge_rows
+from carprice.members.ridge.solve import Penalty, System, Weighting
+
+RIDGE = "ridge"
+
+
+class Ridge(Member, frozen=True, kw_only=True, rename={"lam": "lambda"}):
+    """The log price is `w0 + x·w`, fitted with the penalty λD, where D is `penalties` by block.
+
+    The solver groups rows by the categories in `grouping`. A `robust` fit weighs rows by their
+    leave-one-out errors. Reasons measure a column's effect from its entry in `mean_effects`.
+    """
+
+    lam: float = 1.0
+    w0: float = 0.0
+    w: list[float] = []
+    penalties: dict[str, float]
+    grouping: list[str] = []
+    robust: bool = False
+    mean_effects: dict[str, float] = {}
+
+    @cached_property
+    def weights(self) -> Array:
+        """The intercept, then `w`."""
+        return np.array([self.w0, *self.w])
+
+    def fit(self, design: Design) -> Fit[Self]:
+        solve, errors = self.prepare(design)
+        return Fit(self.with_weights(solve(self.lam)), errors)
+
+    def with_weights(self, weights: Array) -> Self:
+        """A copy with this intercept and these other weights."""
+        return replace(self, w0=float(weights[0]), w=weights[1:].tolist())
+
+    def prepare(self, design: Design) -> tuple[Callable[[float], Array], Array | None]:
+        """The work that all λ share. Gives a function from λ to the weights, and the errors.
+
+        Those are leave-one-out errors, (rows,), with the model's own uncertainty scaled out.
+        """
+        logs, errors, weighting = design.logs, None, None
+        rows = merge_rows(design.table, logs) if self.robust else None
+        y = rows.logs if rows else logs
+        centre, penalty = y.mean(), Penalty.of(design.spec.blocks(), self.penalties)
+        batches = Batches(design.take(rows.first) if rows else design, self.grouping)
+        centred = (y - centre)[:, None]
+        if rows:
+            even = Weighting(rows.weights, np.ones(batches.width))
+            plain = System(batches, centred, even, fits_all_levels=True).solve_with_rows(penalty)
+            errors = logs - (y - plain.scaled_errors())[rows.members]
+            merged_errors = np.bincount(rows.members, errors) / np.bincount(rows.members)
+            weighting = learn_weighting(batches, self.grouping, rows.weights, merged_errors)
+        system = System(batches, centred, weighting, fits_all_levels=True)
+
+        def solve(lam: float) -> Array:
+            weights = system.solve(penalty.times(lam))[:, 0]
+            weights[0] += centre
+            return weights
+
+        return solve, errors
+
+    def predict(self, rows: EncodedRows) -> Array:
+        logs: Array = total(rows.effects) + self.w0
+        return logs + total(self._cross_terms(rows)) if rows.layout.spec.crosses else logs
+
+    def attribute(self, rows: EncodedRows) -> Attribution:
+        """A cross is halved between its two columns."""
+        layout, halves = rows.layout, self._cross_terms(rows) / 2
+        columns = [feature.column for feature in layout.spec.features]
+        columns += [layout.variables[row].column for row in layout.sides.ravel()]
+        effects = by_column(zip(columns, [*rows.effects, *halves, *halves], strict=True))
+        centred = {name: e - self.mean_effects.get(name, 0.0) for name, e in effects.items()}
+        return Attribution(self.w0 + sum(self.mean_effects.values()), centred)
+
+    def _cross_terms(self, rows: EncodedRows) -> Array:
+        index, value = rows.crosses
+        terms: Array = value * self._padded.take(index)
+        return terms
+
+    @cached_property
+    def _padded(self) -> Array:
+        return np.append(self.weights, 0.0)
