@@ -30,6 +30,7 @@ ENCODINGS = [
 ]  # fmt: skip
 MIN_CONFIDENCE = 0.08
 SAMPLE_BYTES = 1 << 18
+WIDE_MARKS = (b"\xff\xfe", b"\xfe\xff", b"\0\0\xfe\xff")
 TOTALS = {"total", "totals", "grand_total", "sum", "summe", "gesamt", "итого", "合计", "合計"}
 _WORD = re.compile(rb"[^,;\s]+")
 _JSON_LINE = re.compile(r'^[\s\[]*\{\s*"', re.MULTILINE)
@@ -99,7 +100,7 @@ def _encoding(path: Path) -> str:
     import chardet
 
     words = b"".join(w + b" " for w in dict.fromkeys(_WORD.findall(sample)) if not w.isascii())
-    is_wide = b"\0" in sample  # UTF-16 and UTF-32 cannot be cut at single bytes
+    is_wide = sample.startswith(WIDE_MARKS)  # UTF-16 and UTF-32 cannot be cut at single bytes
     found = chardet.detect(sample[:4096] if is_wide else words, include_encodings=ENCODINGS)
     # A stray é fits every code page about equally, and is nearly always Western.
     return (found["confidence"] >= MIN_CONFIDENCE and found["encoding"]) or "cp1252"
