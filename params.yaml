@@ -1,3 +1,4 @@
+# Last recipe used: default
 data:
   # filters set rows aside, as in {price: {min: 500, max: 90000, exclude: ['1234']}}.
   path: data/sample_cars.csv

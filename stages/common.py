@@ -18,6 +18,7 @@ CLEAN, TRAIN, VAL, TEST = (INTERIM / f"{n}.arrow" for n in ("clean", "train", "v
 SCHEMA, PLAN = INTERIM / "schema.json", INTERIM / "plan.json"
 BOOSTERS, TREE_LOGS = INTERIM / "boosters.json", INTERIM / "tree_logs.json"
 CHOICE, MODEL = INTERIM / "choice.json", Path("models/model.json")
+PREFIX = INTERIM / "installed/prefix"  # the environment whose packages DVC is watching
 
 
 def read_json(path: Path, kind: type[T]) -> T:
@@ -28,6 +29,8 @@ def read_json(path: Path, kind: type[T]) -> T:
 def run(stage: Callable[[Params], None]) -> None:
     """Bad input ends in one line, not a traceback."""
     tune_process()
+    if PREFIX.exists() and PREFIX.read_bytes() != bytes(Path(sys.prefix).resolve()):
+        sys.exit("error: the last run used another Python environment; run `carprice upgrade`")
     try:
         stage(parse_params(Path("params.yaml").read_bytes(), "params.yaml"))
     except (InputError, OSError) as error:

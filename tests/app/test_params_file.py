@@ -7,7 +7,7 @@ from dvc.utils.hydra import apply_overrides
 from dvc.utils.serialize import load_yaml
 from msgspec.structs import replace
 
-from carprice.app.project.params_file import render
+from carprice.app.project.params_file import BLANK, render
 from carprice.app.project.recipes import COURSE, RECIPES
 from carprice.base.params import Filter, parse_params
 from carprice.cells.text import clean_name
@@ -24,15 +24,14 @@ def params(request):
 
 
 def test_every_key_is_written_and_reads_back(params):
-    text = render(params, {})
+    text = render(params, {}, BLANK)
     assert parse_params(text, "params.yaml") == params
     written, declared = yaml.safe_load(text), msgspec.to_builtins(params)
     assert written == declared
-    assert max(map(len, text.splitlines())) <= 100
 
 
 def test_comments_and_values_survive_set_param(params, tmp_path):
-    path, text = tmp_path / "params.yaml", render(params, {"make": "48 values"})
+    path, text = tmp_path / "params.yaml", render(params, {"make": "48 values"}, BLANK).decode()
     path.write_text(text)
     settings = ["tune.lambda_grid=[1e-5,1]", "split.by=[make]", "features.numbers=[year]"]
     apply_overrides(path, [*settings, "features.top_k=7", "+data.filters.msrp.min=9"])
@@ -46,9 +45,51 @@ def test_comments_and_values_survive_set_param(params, tmp_path):
 def test_users_text_means_the_same_to_dvc_and_the_stages(name, tmp_path):
     path = tmp_path / "params.yaml"
     data = replace(COURSE.data, target=name, columns={name: "number"})
-    path.write_bytes(render(replace(COURSE, data=data), {name: f"numbers in {name}\n"}).encode())
+    text = render(replace(COURSE, data=data), {name: f"numbers in {name}\n"}, BLANK)
+    assert render(parse_params(text, path.name), {}, text) == text
+    path.write_bytes(text)
     for seed in (1, 2):
         apply_overrides(path, [f"split.seed={seed}"])
     for read in (load_yaml(path), msgspec.to_builtins(parse_params(path.read_bytes(), path.name))):
         assert clean_name(read["data"]["target"]) == name
         assert read["data"]["columns"] == {name: "number"}
+
+
+EDITED = b"""# top\r
+data:
+  path: cars.csv  # beside a text
+  target: msrp
+  columns:
+    make: category      # lined up
+    gone: number  # numbers
+    # after a column that goes
+    year: category  # beside a kind
+  filters:  # beside a block
+    msrp:
+      exclude: ["a #1"]  # inside a block
+features:
+  numbers: auto  # beside what becomes a list
+  categories:
+    - make  # inside a list
+  # after a list
+  top_k: 7  # beside a number
+"""
+
+
+def test_comments_survive_wherever_they_are():
+    text = render(COURSE, {"make": "48 values"}, EDITED)
+    assert parse_params(text, "params.yaml") == COURSE
+    lines = text.decode().splitlines()
+    for line in ("  top_k: 5  # beside a number", "    make: category      # lined up"):
+        assert line in lines
+    for comment in set(re.findall(rb"# [a-z ]+", EDITED)) - {b"# numbers"}:
+        assert text.count(comment) == 1
+
+
+def test_missing_keys_come_with_their_defaults_and_comments():
+    params = parse_params(EDITED, "params.yaml")
+    text = render(params, {}, EDITED)
+    assert parse_params(text, "params.yaml") == params
+    assert set(EDITED.splitlines()) <= set(text.splitlines())
+    assert b"  robust: true  # give wild prices less weight\n" in text
+    assert b"trees:\n  kind: boosting  # none, forest or boosting\n" in text

@@ -13,7 +13,7 @@ import pandas as pd
 import pytest
 
 from carprice.app.cli import main
-from carprice.app.commands.one_car import round_prices
+from carprice.app.pricing.one_car import round_prices
 from carprice.estimators import PriceRegressor
 from carprice.files import writers
 from carprice.model import PriceModel
@@ -132,10 +132,11 @@ def test_the_input_and_an_earlier_output_are_safe(carprice, tmp_path, monkeypatc
     for output in ("in.csv", "soft.csv", "hard.csv", "new/../in.csv"):
         assert "overwrite" in carprice("predict", table, "--output", output, fails=True).err
     assert table.read_bytes() == before
-    (tmp_path / "out.xlsx").write_text("earlier")
+    carprice("predict", table, "--output", "out.xlsx")
+    earlier = (tmp_path / "out.xlsx").read_bytes()
     monkeypatch.setattr(writers, "SHEET_ROWS", 3)
     assert "a sheet holds" in carprice("predict", table, "--output", "out.xlsx", fails=True).err
-    assert (tmp_path / "out.xlsx").read_text() == "earlier"
+    assert (tmp_path / "out.xlsx").read_bytes() == earlier
     assert not list(tmp_path.glob(".*partial"))
 
 

@@ -45,6 +45,21 @@ def test_decisions_about_the_table_outlive_a_switch(carprice, project):
     assert params_of(project).data.filters == {"msrp": Filter(min=3000)}
 
 
+@pytest.mark.parametrize("is_recorded", [True, False])
+def test_only_kinds_that_a_recipe_imposed_go_with_it(carprice, project, is_recorded):
+    def doors_after_use_default(old, new):
+        path = project / "params.yaml"
+        lines = path.read_text().replace(old, new).splitlines(keepends=True)
+        path.write_text("".join(lines if is_recorded else lines[1:]))
+        carprice("use", "default")
+        return params_of(project).data.columns["number_of_doors"]
+
+    carprice("use", "course")
+    assert doors_after_use_default("  categories: [", "  categories: auto  # [") == "number"
+    project.set("features.categories", ["make"])
+    assert doors_after_use_default("doors: number", "doors: category") == "category"
+
+
 def test_a_table_goes_under_dvc_and_never_over_another(carprice, project, tmp_path):
     project.set("features.top_k", 7)
     first = write_sample(tmp_path / "my cars.csv").read_bytes()

@@ -26,10 +26,12 @@ def install(folder, requirement):
 
 def train_and_price(project):
     project.run("carprice use course")
-    assert project.repro() == ["library", *STAGES]
+    assert project.repro() == ["environment", "library", *STAGES]
+    project.run("dvc status -q")
     project.commit()
     tried = project.run("dvc exp run --temp -S tune.lambda_grid=[5]")
-    assert stages_run(tried) == ["library", "tune_lambda", "train_final", "evaluate_test"]
+    assert stages_run(tried) == ["environment", "tune_lambda", "train_final", "evaluate_test"]
+    assert "data/interim" not in project.run("git log --all --name-only")
     price = project.run("carprice predict year=2015 engine_hp=200")
     assert price.startswith("Price: ")
     return price
@@ -60,15 +62,20 @@ def test_from_a_wheel_with_sharing_and_upgrades(project, tmp_path):
     assert not (clone / "data/a_b").exists()
     clone.run("dvc pull")
     assert clone.run("carprice predict year=2015 engine_hp=200") == price
-    append_comment(library / "app/cli.py")
-    assert clone.repro() == ["library"]
+    assert clone.repro() == ["environment"]
+    clone.run("dvc status -q")
     assert clone.run("git status --short") == ""
+    assert str(tmp_path) not in (clone / "dvc.lock").read_text()
 
     append_comment(library / "evaluation/scores.py")
+    (library / "py.typed").unlink()
+    clone.run("dvc status -q", fails=True)
+    assert clone.repro() == ["library", "tune_lambda", "evaluate_test"]
+
     append_comment(library / "app/template/stages/clean.py")
-    upgraded = clone.run("dvc repro")
-    assert stages_run(upgraded) == ["library", "tune_lambda", "evaluate_test"]
-    assert "stages/ come from another version" in upgraded
+    assert "run `carprice upgrade`" in clone.run("dvc repro", fails=True)
+    assert "Wrote stages/clean.py" in clone.run("carprice upgrade")
+    assert clone.repro() == ["library", "clean"]
 
 
 def test_from_a_git_url_with_the_sample(trained, tmp_path):

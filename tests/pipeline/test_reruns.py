@@ -55,7 +55,7 @@ def test_default_recipe_repeats_itself_ignores_test_prices_and_matches_the_estim
     project.repro()
     first = project.results()
     project.variables["OMP_NUM_THREADS"] = "2"
-    assert project.repro("--force") == ["library", *STAGES]
+    assert project.repro("--force") == ["environment", "library", *STAGES]
     assert project.results() == first
     del project.variables["OMP_NUM_THREADS"]
 
@@ -74,7 +74,7 @@ def test_default_recipe_repeats_itself_ignores_test_prices_and_matches_the_estim
 
     frame.loc[test.index, "MSRP"] *= 3
     frame.to_csv(project / "data/cars.csv", index=False)
-    assert project.repro() == ["library", "clean", "split", "evaluate_test"]
+    assert project.repro() == ["clean", "split", "evaluate_test"]
     assert (project / "models/model.json").read_bytes() == first["models/model.json"]
     assert (project / "metrics/test.json").read_bytes() != first["metrics/test.json"]
 

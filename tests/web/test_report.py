@@ -9,7 +9,7 @@ import pytest
 import yaml
 from playwright.sync_api import expect
 
-from carprice.app.project.pipeline_files import SAMPLE, project_files
+from carprice.app.project.template import SAMPLE, project_files
 from carprice.app.report import write_report
 from carprice.app.report.axes import Axis
 from carprice.base.errors import InputError

@@ -6,10 +6,12 @@ from carprice.cells.text import printable
 
 
 def say(*lines: str) -> None:
+    """Print to standard output."""
     print(*map(printable, lines), sep="\n")
 
 
 def warn(line: str) -> None:
+    """Print to standard error."""
     print(printable(line), file=sys.stderr)
 
 

@@ -21,6 +21,7 @@ def replacing(path: str | Path) -> Iterator[Path]:
 
 
 def write_bytes(path: str | Path, content: bytes) -> None:
+    """Write the whole file or nothing, and make its folder if need be."""
     with replacing(path) as scratch:
         scratch.write_bytes(content)
 

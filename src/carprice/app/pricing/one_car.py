@@ -25,6 +25,7 @@ def round_prices(prices: Array) -> Array:
 
 
 def predict(model_path: Path, words: list[str], as_json: bool) -> None:
+    """Print the price, range and notes of the car that the KEY=VALUE words describe."""
     car = _car(words)
     model = PriceModel.load(model_path)
     quote = model.quote(car)
@@ -35,6 +36,7 @@ def predict(model_path: Path, words: list[str], as_json: bool) -> None:
 
 
 def explain(model_path: Path, words: list[str], as_json: bool) -> None:
+    """Print what `predict` does, then the reasons and the most similar training rows."""
     car = _car(words)
     model = PriceModel.load(model_path)
     why, rows = model.explain(car), Comparables.beside(model_path, model)

@@ -3,11 +3,13 @@
 import os
 import sys
 from collections.abc import Iterator
+from contextlib import suppress
 from pathlib import Path
 
 import numpy as np
 
-from carprice.app.commands.one_car import round_prices
+from carprice.app.outputs import check_output
+from carprice.app.pricing.one_car import round_prices
 from carprice.app.terminal import show_progress, warn
 from carprice.base.columns import Column, encode
 from carprice.base.errors import InputError
@@ -22,8 +24,8 @@ def price_file(model_path: Path, table: Path, output: Path | None) -> None:
     """Without an output file, CSV goes to standard output."""
     if table.exists() and _lands_on(table, output):
         raise InputError(f"the output would overwrite {table}; choose another name")
-    if output and output.suffix.lower() not in WRITERS:
-        raise InputError(f"--output is {output}; end its name in one of {', '.join(WRITERS)}")
+    if output:
+        check_output(output, WRITERS, _is_priced)
     batches = _priced_batches(PriceModel.load(model_path), table)
     try:
         if output is None:
@@ -37,8 +39,14 @@ def price_file(model_path: Path, table: Path, output: Path | None) -> None:
 
 def _lands_on(table: Path, output: Path | None) -> bool:
     if output:
-        return output.resolve().exists() and output.resolve().samefile(table)
+        return os.path.realpath(output) == os.path.realpath(table)
     return os.path.samestat(os.fstat(sys.stdout.fileno()), table.stat())
+
+
+def _is_priced(file: Path) -> bool:
+    with suppress(InputError):
+        return {"predicted_price", "notes"} <= set(next(read_batches(file, 1)).names)
+    return False
 
 
 def _priced_batches(model: PriceModel, table: Path) -> Iterator[Batch]:

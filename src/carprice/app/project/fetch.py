@@ -7,7 +7,8 @@ from tempfile import TemporaryDirectory
 from urllib.request import urlopen
 
 from carprice.app.project.recipes import CAR_TARGET
-from carprice.app.project.use import check_project, use
+from carprice.app.project.template import check_project
+from carprice.app.project.use import use
 from carprice.base.errors import InputError
 
 URL = (
@@ -22,6 +23,7 @@ REMEDY = "nothing changed. Get the file another way, then run `carprice use --da
 
 
 def fetch(project: Path, url: str) -> None:
+    """Make the table at `url` the project's data, if its checksum is right."""
     check_project(project)
     earlier = project / "data" / FILE_NAME
     content = earlier.read_bytes() if earlier.is_file() else b""

@@ -7,8 +7,9 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
-from carprice.app.project.pipeline_files import SAMPLE, project_files, source
+from carprice.app.project.params_file import BLANK, render
 from carprice.app.project.recipes import CAR_TARGET, RECIPES, Spellings, draft
+from carprice.app.project.template import SAMPLE, project_files, source
 from carprice.app.project.tools import adopt_table, git, path_for
 from carprice.app.terminal import say, show_progress
 from carprice.base.errors import InputError, suggest
@@ -20,6 +21,7 @@ STAND_IN_AUTHOR = ("-c", "user.name=carprice", "-c", "user.email=carprice@localh
 
 
 def init(folder: Path, table: Path | None, target: str | None, spellings: Spellings) -> None:
+    """Make and commit the project. Without a table, it uses the synthetic sample."""
     # Resolved, so that new/.. cannot hide a folder that is in use.
     project = folder.resolve()
     if project.exists() and (not project.is_dir() or any(project.iterdir())):
@@ -41,7 +43,7 @@ def init(folder: Path, table: Path | None, target: str | None, spellings: Spelli
             write_bytes(project / name, content)
         git(project, "init")
         place = path_for(project, table)
-        write_bytes(project / "params.yaml", drafted.text(place).encode())
+        write_bytes(project / "params.yaml", render(drafted.at(place), drafted.reasons, BLANK))
         adopt_table(project, table, place)
         asked = ("-c", "user.useConfigOnly=true", "var", "GIT_COMMITTER_IDENT")
         has_author = git(project, *asked, check=False)

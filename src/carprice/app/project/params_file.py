@@ -1,90 +1,105 @@
-"""Writing params.yaml. Every key is spelt out, because `dvc exp run -S` sets no others."""
+"""Editing params.yaml, so that comments and untouched lines stay as the user left them."""
 
 import re
 from collections.abc import Iterator, Mapping
-from typing import Any
+from io import StringIO
+from pathlib import Path
+from typing import Any, get_args
 
 import msgspec
-import yaml
+from ruamel.yaml import YAML, error
+from ruamel.yaml.comments import CommentedMap, CommentedSeq
+from ruamel.yaml.scalarstring import DoubleQuotedScalarString
 
-from carprice.base.params import Params
+from carprice.base.errors import InputError
+from carprice.base.params import Kind, Params
 from carprice.cells.text import printable
 
-WIDTH = 100
-# `-S` deletes comments in or right after a list, so a key that may hold one is explained at the
-# top of its section, and the others at the end of their line.
-SECTION_COMMENTS = {
-    "data": ["filters set rows aside, as in {price: {min: 500, max: 90000, exclude: ['1234']}}."],
-    "split": ["The methods group and time need their columns in `by`."],
-    "features": [
-        "numbers, categories and words: auto, or a list of columns.",
-        "crosses: auto, or a list of pairs of columns.",
-    ],
-    "tune": ["Each value of lambda_grid scales the penalties, and validation chooses one."],
-    "evaluate": ["segments: auto, or a list of columns by which to report test error."],
-}
-KEY_COMMENTS = {
-    "data.columns": "number, category, tags, text, date or ignore",
-    "data.decimal_marks": "by column, where 1.234 is ambiguous: point or comma",
-    "data.date_orders": "by column, where 1/2/24 is ambiguous: day_first or month_first",
-    "split.method": "distinct (equal rows stay together), shuffle, group or time",
-    "features.target_transform": "log or log1p",
-    "features.derived": "new numbers, each a reference minus a column",
-    "features.top_k": "the most levels kept of each category",
-    "features.knots": "the most bends in a number's curve; 0 is a straight line",
-    "features.fill": "for missing numbers: zero, mean or median",
-    "features.fill_by_group": "fill within the category that best tells the number, if any",
-    "features.fills": "exceptions by column, each with a rule and a column to group by",
-    "features.penalties": "auto (learned for each block of columns) or identity",
-    "features.robust": "give wild prices less weight",
-    "trees.kind": "none, forest or boosting",
-    "tune.tolerance": "the largest lambda within this of the best RMSE wins",
-    "final.range_level": "the share of prices that a range should hold",
-}
-_PLAIN = re.compile(r"(?!(true|false|null|yes|no|on|off|y|n)$)[^\W\d_][\w./-]*", re.IGNORECASE)
+# Every key with its comment. `-S` deletes comments in or right after a list, so a key that may
+# hold one is explained at the top of its section, and the others at the end of their line.
+BLANK = Path(__file__).with_name("blank_params.yaml").read_bytes()
+RECIPE_LINE = re.compile(rb"^# Last recipe used: (\w+)\s", re.MULTILINE)
+_PLAIN = re.compile(r"(?!(yes|no|on|off|y|n)$)[^\W\d_][\w./-]*", re.IGNORECASE)
+# A line's YAML and its comment. A # inside quotes starts none.
+_COMMENTED = re.compile(r"""(?m)^((?:"[^"\n]*"|'[^'\n]*'|[^"'#\n])*?) *(?<!\S)(#.*)""")
 
 
-def render(params: Params, reasons: Mapping[str, str]) -> str:
-    """`reasons` are the comments for `data.columns`."""
-    lines = []
-    for section, keys in msgspec.to_builtins(params).items():
-        lines += ["", f"{section}:", *(f"  # {text}" for text in SECTION_COMMENTS.get(section, []))]
-        for key, value in keys.items():
-            comment = KEY_COMMENTS.get(f"{section}.{key}")
-            if (section, key) == ("data", "columns"):
-                lines.append(_commented("  columns:", comment))
-                for name, kind in value.items():
-                    lines.append(_commented(f"    {_quoted(name)}: {kind}", reasons.get(name)))
-            elif isinstance(value, list) and len(f"  {key}: {inline(value)}") > WIDTH:
-                lines += [f"  {key}:", *(f"    - {inline(item)}" for item in value)]
-            else:
-                lines.append(_commented(f"  {key}: {inline(value)}", comment))
-    return "\n".join(lines[1:]) + "\n"
+def render(params: Params, reasons: Mapping[str, str], text: bytes, recipe: str = "") -> bytes:
+    """`text`, edited to say `params`. Every key is spelt out, because `-S` sets no others.
+
+    `reasons` are the comments for new lines of `data.columns`, and `recipe` is one to record.
+    """
+    try:
+        document = _yaml().load(before := text.decode().replace("\r\n", "\n"))
+    except (error.YAMLError, UnicodeError):
+        raise InputError("params.yaml cannot be edited; use UTF-8, and give no key twice") from None
+    columns = document["data"]["columns"]
+    added = reasons.keys() - columns.keys()
+    _update(document, msgspec.json.decode(msgspec.json.encode(params)), _yaml().load(BLANK))
+    for name in added:
+        columns.yaml_add_eol_comment(printable(reasons[name]), name, column=0)
+    # ruamel keeps a comment in its old column, which suits only lines that have not changed.
+    after = _COMMENTED.sub(lambda m: m[0] if m[0] in before else f"{m[1]}  {m[2]}", _dump(document))
+    for line, comment in _COMMENTED.findall(before):
+        # One that stood inside a replaced value moves to the end. A reason goes with its column.
+        if comment not in after and line.rpartition(": ")[2] not in get_args(Kind):
+            after += f"{comment}\n"
+    header = f"# Last recipe used: {recipe}\n".encode()
+    return header + RECIPE_LINE.sub(b"", after.encode()) if recipe else after.encode()
 
 
-def _commented(line: str, comment: str | None) -> str:
-    return f"{line}  # {printable(comment)}" if comment else line
+def _update(node: Any, values: dict[str, Any], blank: Any) -> None:
+    """Make `node` hold `values`. A key that it lacks comes from `blank`, with its comment."""
+    for key in node.keys() - values.keys():
+        del node[key]
+    for position, (key, value) in enumerate(values.items()):
+        if key not in node and key in blank:
+            node.insert(position, key, blank[key])
+            node.ca.items[key] = blank.ca.items.get(key, [None] * 4)
+        if isinstance(value, dict) and isinstance(node.get(key), dict):
+            if not value:
+                node[key].fa.set_flow_style()
+            _update(node[key], value, blank.get(key) or {})
+        elif node.get(key, [] if value == [] else None) != value:  # an empty one may be left out
+            node[_text(key)] = _node(value)
+
+
+def _node(value: Any) -> Any:
+    """The value as it is written: on one line, and read alike by DVC and by older YAML readers."""
+    if isinstance(value, dict):
+        value = CommentedMap({_text(k): _node(v) for k, v in value.items() if v not in (None, [])})
+        value.fa.set_flow_style()
+    elif isinstance(value, list | tuple):
+        value = CommentedSeq(map(_node, value))
+        value.fa.set_flow_style()
+    elif isinstance(value, float):
+        return _yaml().load(re.sub(r"^(-?\d)e", r"\1.0e", repr(value).removesuffix(".0")))
+    elif isinstance(value, str):
+        # `-S` expands ${...} and ???, and drops a backslash that guards them. Full-width
+        # characters it leaves alone, and cleaning a name or a cell turns them back.
+        return _text(value.replace("${", "\uff04{").replace("???", "\uff1f??"))
+    return value
+
+
+def _text(text: str) -> str:
+    return text if _PLAIN.fullmatch(text) else DoubleQuotedScalarString(text)
+
+
+def _yaml() -> YAML:
+    yaml = YAML()
+    yaml.preserve_quotes, yaml.width = True, 2**20
+    yaml.indent(sequence=4, offset=2)
+    return yaml
+
+
+def _dump(node: Any) -> str:
+    _yaml().dump(node, text := StringIO())
+    return text.getvalue()
 
 
 def inline(value: Any) -> str:
-    """YAML on one line, which DVC and the stages read alike."""
-    if isinstance(value, dict):
-        given = (f"{_quoted(k)}: {inline(v)}" for k, v in value.items() if v not in (None, []))
-        return f"{{{', '.join(given)}}}"
-    if isinstance(value, list | tuple):
-        return f"[{', '.join(map(inline, value))}]"
-    if isinstance(value, str):
-        # `-S` expands ${...} and ???, and drops a backslash that guards them. Full-width
-        # characters it leaves alone, and cleaning a name or a cell turns them back.
-        return _quoted(value.replace("${", "\uff04{").replace("???", "\uff1f??"))
-    # With a point in it, 1.0e-05 is a number to every YAML reader.
-    return re.sub(r"^(-?\d)e", r"\1.0e", repr(value).lower().removesuffix(".0"))
-
-
-def _quoted(text: str) -> str:
-    if _PLAIN.fullmatch(text):
-        return text
-    return yaml.dump(text, default_style='"', allow_unicode=True, width=float("inf")).strip()
+    """The value as YAML on one line."""
+    return _dump({"key": _node(value)}).removeprefix("key:").strip()
 
 
 def changes(old: Any, new: Any, key: str = "") -> Iterator[str]:

@@ -8,7 +8,7 @@ from typing import Any
 import msgspec
 from msgspec.structs import replace
 
-from carprice.app.project.params_file import inline, render
+from carprice.app.project.params_file import RECIPE_LINE, changes, inline
 from carprice.audit.columns import infer_columns
 from carprice.audit.suspects import suspect_prices
 from carprice.base.errors import InputError, suggest
@@ -26,7 +26,7 @@ RECIPES = {"default": Params(DataParams("", "", {})), "course": COURSE}
 CAR_TARGET = COURSE.data.target
 CHECKED_ROWS = 200
 
-# The user's answer for ambiguous columns, under "decimal_marks" and "date_orders".
+# The user's answer for ambiguous columns, under "decimal_mark" and "date_order".
 Spellings = Mapping[str, str | None]
 
 
@@ -38,13 +38,12 @@ class Draft:
     reasons: dict[str, str]
     cleaned: Cleaned
 
-    def text(self, table: str) -> str:
-        return render(self.at(table), self.reasons)
-
     def at(self, table: str) -> Params:
+        """The params, with the table at this path."""
         return replace(self.params, data=replace(self.params.data, path=table))
 
     def describe_columns(self) -> list[str]:
+        """A line for each column: its kind, and why."""
         columns = self.params.data.columns
         width = min(max(map(len, columns)), 32)
         return [
@@ -53,6 +52,7 @@ class Draft:
         ]
 
     def describe_prices(self) -> list[str]:
+        """Lines on the rows kept and on suspect prices, with the filter that removes those."""
         summary, target = self.cleaned.summary, self.params.data.target
         lines = [
             f"{summary['rows_kept']:,} of {summary['rows_read']:,} rows are kept, "
@@ -73,6 +73,7 @@ class Draft:
 
 
 def find_recipe(name: str) -> Params:
+    """The recipe that a user named."""
     if name not in RECIPES:
         raise InputError(f"there is no recipe '{name}'; {suggest(name, RECIPES)}")
     return RECIPES[name]
@@ -110,9 +111,9 @@ def _clean(raw: RawTable, data: DataParams, spellings: Spellings) -> tuple[DataP
         try:
             return data, clean(raw, data)
         except AmbiguousSpelling as doubt:
-            if not (answer := spellings.get(doubt.key)):
-                option = doubt.key.removesuffix("s").replace("_", "-")
-                raise InputError(f"{doubt} with --{option}") from None
+            option = doubt.key.removesuffix("s")
+            if not (answer := spellings.get(option)):
+                raise InputError(f"{doubt} with --{option.replace('_', '-')}") from None
             chosen: dict[str, Any] = {doubt.key: getattr(data, doubt.key) | {doubt.column: answer}}
             data = replace(data, **chosen)
 
@@ -130,9 +131,18 @@ def carry_over(current: Params, raw: RawTable, target: str, is_same_table: bool)
     return replace(data, columns=absent | {n: k for n, k in kinds.items() if n in raw.positions})
 
 
-def switch(decided: DataParams, current: Params | None, recipe: Params) -> DataParams:
-    """Kinds that the last recipe imposed go with it, and the new recipe imposes its own."""
-    was_course = current is not None and current.features.categories != "auto"
-    imposed = COURSE.data.columns if was_course else {}
+def _last_recipe(text: bytes, current: Params) -> Params:
+    """The one that params.yaml records. Version 0.1.0 recorded none: the fewest edits decide."""
+    if (line := RECIPE_LINE.search(text)) and line[1].decode() in RECIPES:
+        return RECIPES[line[1].decode()]
+    return min(RECIPES.values(), key=lambda r: len([*changes(r.features, current.features)]))
+
+
+def switch(decided: DataParams, text: bytes, current: Params, recipe: Params) -> DataParams:
+    """Kinds that the last recipe imposed go with it, and the new recipe imposes its own.
+
+    `text` is params.yaml, and `current` is what it says.
+    """
+    imposed = _last_recipe(text, current).data.columns
     own = {name: kind for name, kind in decided.columns.items() if imposed.get(name) != kind}
     return replace(decided, columns=own | recipe.data.columns)

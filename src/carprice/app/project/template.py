@@ -1,76 +1,65 @@
-"""The files that a new project gets, and the stage that ties it to the installed library.
+"""The files that a project gets from carprice, and whether a project has the current ones."""
 
-That stage runs this module on every `dvc repro`. It writes one fingerprint for each library folder,
-and the other stages depend on those, so an upgrade reruns exactly the stages that it touched.
-"""
-
-import sys
+import re
 from collections.abc import Iterable
 from hashlib import sha256
 from pathlib import Path
 
+from carprice.base.errors import InputError
+
 PACKAGE = Path(__file__).resolve().parents[2]
 TEMPLATE = PACKAGE / "app" / "template"
 SAMPLE = "data/sample_cars.csv"
-# Names in the repository and in a wheel (see pyproject.toml), where git and DVC must not see them.
-WHEEL_NAMES = {
-    "dvc.yaml": "pipeline.yaml",
-    ".dvc/config": "dvc_config",
-    ".dvc/.gitignore": "dvc_gitignore",
-    ".dvcignore": "dvcignore",
-    ".gitattributes": "gitattributes",
-    ".gitignore": "gitignore",
-    "stages": "stages",
-    SAMPLE: "sample_cars.csv",
-}
+DOT_FILES = [".dvc/config", ".dvc/.gitignore", ".dvcignore", ".gitattributes", ".gitignore"]
 FINGERPRINTS = "data/interim/library"
-LIBRARY_STAGE = """
-stages:
-  library:
-    desc: Fingerprint the installed carprice, so that an upgrade reruns the stages it touched.
-    cmd: python -m carprice.app.project.pipeline_files {version}
-    always_changed: true
-    outs:
-      - ${{library}}
-
-"""
+LIBRARY_STAGES = Path(__file__).with_name("library_stages.yaml")
 
 
 def source(name: str) -> Path:
-    """In an editable install there is no template folder, and the repository is two levels up."""
-    return TEMPLATE / WHEEL_NAMES[name] if TEMPLATE.is_dir() else PACKAGE.parents[1] / name
+    """A file of the repository, which lies two levels up in an editable install.
+
+    A wheel holds it with underscores for dots (see pyproject.toml), so that git and DVC ignore it.
+    """
+    packed = TEMPLATE / re.sub(r"\.(?!csv)", "_", name)
+    return packed if TEMPLATE.is_dir() else PACKAGE.parents[1] / name
 
 
 def project_files() -> dict[str, bytes]:
-    copied = [name for name in WHEEL_NAMES if name not in ("stages", SAMPLE)]
-    files = {name: source(name).read_bytes() for name in copied}
-    files |= {f"stages/{path.name}": path.read_bytes() for path in source("stages").glob("*.py")}
-    pipeline = (
-        files["dvc.yaml"].decode().replace("library: src/carprice", f"library: {FINGERPRINTS}")
+    """Everything but params.yaml and the table, by name in the project."""
+    files = {name: source(name).read_bytes() for name in DOT_FILES}
+    files |= {f"stages/{path.name}": path.read_bytes() for path in _stages()}
+    first = LIBRARY_STAGES.read_text().replace("VERSION", pipeline_version())
+    text = (
+        source("dvc.yaml")
+        .read_text("utf-8")
+        .replace("library: src/carprice", f"library: {FINGERPRINTS}")
     )
-    stage = LIBRARY_STAGE.format(version=_pipeline_version())
-    return files | {"dvc.yaml": pipeline.replace("\nstages:\n", stage).encode()}
+    return files | {"dvc.yaml": text.replace("\nstages:\n", f"\n{first}\n").encode()}
 
 
-def _pipeline_version() -> str:
-    return _fingerprint([source("dvc.yaml"), *sorted(source("stages").glob("*.py"))])[:12]
+def _stages() -> list[Path]:
+    return sorted(source("stages").glob("*.py"))
 
 
-def _fingerprint(files: Iterable[Path]) -> str:
+def fingerprint(files: Iterable[Path]) -> str:
+    """A hash of the files' contents."""
     return sha256(b"\0".join(path.read_bytes() for path in files)).hexdigest()
 
 
-def write_fingerprints(project_version: str) -> None:
-    Path(FINGERPRINTS).mkdir(parents=True, exist_ok=True)
-    for folder in (marker.parent for marker in PACKAGE.glob("*/__init__.py")):
-        if folder.name != "app":
-            Path(FINGERPRINTS, folder.name).write_text(_fingerprint(sorted(folder.rglob("*.py"))))
-    if project_version != _pipeline_version():
-        print(
-            "This project's dvc.yaml and stages/ come from another version of carprice. "
-            "To update them, run `carprice init NEW_DIR` and copy both from there."
-        )
+def pipeline_version() -> str:
+    """The version of the installed dvc.yaml and stages, which changes whenever they do."""
+    return fingerprint([source("dvc.yaml"), LIBRARY_STAGES, *_stages()])[:12]
 
 
-if __name__ == "__main__":
-    write_fingerprints(sys.argv[1])
+def project_version(project: Path) -> str | None:
+    """The version that `init` or `upgrade` wrote into dvc.yaml. The repository's own has none."""
+    if not (project / "dvc.yaml").is_file():
+        raise InputError("there is no dvc.yaml here; go to your project, or run `carprice init`")
+    found = re.search(rb"\.pipeline_files\s+([0-9a-f]{12})", (project / "dvc.yaml").read_bytes())
+    return found[1].decode() if found else None
+
+
+def check_project(project: Path) -> None:
+    """Refuse a folder that is no project, or whose pipeline does not fit this library."""
+    if project_version(project) not in (None, pipeline_version()):
+        raise InputError("this project is from another version of carprice; run `carprice upgrade`")

@@ -16,6 +16,7 @@ PIPELINE_FOLDER = "interim"
 
 
 def git(project: Path, *args: str, check: bool = True) -> bool:
+    """Whether git succeeded. With `check`, a failure is an error."""
     if not shutil.which("git"):
         raise InputError("git is not installed, and DVC needs it; install git")
     return _run(project, "git", ["git", *args], check)

@@ -4,8 +4,9 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
-from carprice.app.project.params_file import changes
+from carprice.app.project.params_file import BLANK, changes, render
 from carprice.app.project.recipes import Spellings, carry_over, draft, find_recipe, switch
+from carprice.app.project.template import check_project
 from carprice.app.project.tools import adopt_table, numbered, path_for
 from carprice.app.terminal import say
 from carprice.base.errors import InputError
@@ -15,18 +16,16 @@ from carprice.cells.text import clean_name
 from carprice.files.read import read_file
 
 
-def check_project(project: Path) -> None:
-    if not (project / "dvc.yaml").is_file():
-        raise InputError("there is no dvc.yaml here; go to your project, or run `carprice init`")
-
-
 def use(
     project: Path, name: str | None, table: Path | None, target: str | None, spellings: Spellings
 ) -> None:
     """Without a recipe's name the current settings stay, and without a table the current one."""
+    if not (name or table or target):
+        raise InputError("nothing to switch; name a recipe, give --data FILE, or both")
     check_project(project)
     path, recipe = project / "params.yaml", find_recipe(name) if name else None
     current = _current_params(path, is_needed=not (recipe and table))
+    before = path.read_bytes() if path.exists() else b""
     method = recipe or current
     assert method
     old = current.data if current else DataParams("", "", {})
@@ -43,10 +42,12 @@ def use(
             current, raw, target, source.resolve() == (project / old.path).resolve()
         )
     is_drafted_anew = not decided.columns
-    drafted = draft(method, switch(decided, current, recipe) if recipe else decided, raw, spellings)
+    if recipe:
+        decided = switch(decided, before, current or recipe, recipe)
+    drafted = draft(method, decided, raw, spellings)
 
     place = path_for(project, table) if table else old.path
-    before, after = path.read_bytes() if path.exists() else b"", drafted.text(place).encode()
+    after = render(drafted.at(place), drafted.reasons, before if current else BLANK, name or "")
     with _rewriting(path, before, after) as kept:
         if table:
             adopt_table(project, table, place)

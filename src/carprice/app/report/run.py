@@ -8,7 +8,7 @@ from typing import Any
 import msgspec
 import yaml
 
-from carprice.app.project.pipeline_files import SAMPLE
+from carprice.app.project.template import SAMPLE
 from carprice.base.errors import InputError
 from carprice.base.params import Params, convert, parse_params
 from carprice.model.saved import SavedModel, decode

@@ -1,0 +1,1 @@
+"""Prices for the terminal: one car, or a whole file."""

@@ -1,0 +1,53 @@
+# Last recipe used: default
+data:
+  # filters set rows aside, as in {price: {min: 500, max: 90000, exclude: ['1234']}}.
+  path: table
+  target: price
+  columns: {}  # number, category, tags, text, date or ignore
+  decimal_marks: {}  # by column, where 1.234 is ambiguous: point or comma
+  date_orders: {}  # by column, where 1/2/24 is ambiguous: day_first or month_first
+  filters: {}
+
+split:
+  # The methods group and time need their columns in `by`.
+  method: distinct  # distinct (equal rows stay together), shuffle, group or time
+  by: []
+  val_share: 0.2
+  test_share: 0.2
+  seed: 2
+
+features:
+  # numbers, categories and words: auto, or a list of columns.
+  # crosses: auto, or a list of pairs of columns.
+  target_transform: log  # log or log1p
+  derived: {}  # new numbers, each a reference minus a column
+  numbers: auto
+  categories: auto
+  words: auto
+  top_k: 100000  # the most levels kept of each category
+  knots: 32  # the most bends in a number's curve; 0 is a straight line
+  crosses: auto
+  fill: median  # for missing numbers: zero, mean or median
+  fill_by_group: true  # fill within the category that best tells the number, if any
+  fills: {}  # exceptions by column, each with a rule and a column to group by
+  missing_indicators: true
+  penalties: auto  # auto (learned for each block of columns) or identity
+  robust: true  # give wild prices less weight
+
+trees:
+  kind: boosting  # none, forest or boosting
+  max_rounds: 400
+  seed: 0
+
+tune:
+  # Each value of lambda_grid scales the penalties, and validation chooses one.
+  lambda_grid: [0.5, 1, 2, 4, 16]
+  tolerance: 1.0e-06  # the largest lambda within this of the best RMSE wins
+
+final:
+  learn_validation_levels: true
+  range_level: 0.9  # the share of prices that a range should hold
+
+evaluate:
+  # segments: auto, or a list of columns by which to report test error.
+  segments: auto
