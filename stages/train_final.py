@@ -6,6 +6,7 @@ from carprice.data.table import concat
 from carprice.members.ridge.plan import Plan
 from carprice.members.trees.booster import Boosters
 from carprice.model.comparables import FILE_NAME, save_comparables
+from carprice.model.migration import COMPARABLES_1
 from carprice.model.ranges import NO_RANGE
 from carprice.training.final import train_final
 from carprice.training.tune import Choice
@@ -19,6 +20,7 @@ def main(params: Params) -> None:
     # The model comes last, so that a service which sees it also finds its comparables.
     save_comparables(io.MODEL.with_name(FILE_NAME), model, concat([train, val]))
     model.save(io.MODEL)
+    io.MODEL.with_name(COMPARABLES_1).unlink(missing_ok=True)  # they served the model just replaced
     print(f"Saved {io.MODEL}." if model.saved.ranges else f"Saved {io.MODEL}, with {NO_RANGE}.")
 
 
