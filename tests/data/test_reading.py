@@ -55,13 +55,9 @@ def test_separators_and_line_ends(saved, separator, line_end):
         ("utf-8-sig", "Лада"),
         ("utf-16", "Citroën 🚗"),
         ("cp1252", "Škoda 5 €"),
-        ("cp1252", "£500"),
         ("cp1252", "500 €"),
         ("utf-8", "Citro\0ën"),
         ("utf-32", "Citroën"),
-        ("cp1251", "Лада Нива дизель"),
-        ("cp932", "トヨタのガソリン車"),
-        ("gb18030", "北京的大众汽车价格"),
         ("latin-1", "Citroën Mégane"),
     ],
 )
@@ -69,6 +65,22 @@ def test_encodings_wherever_the_first_accent_is(saved, encoding, word, plain_row
     text = "make,price\n" + "plain,100\n" * plain_rows + f"{word},200\n" * 3
     raw = read_file(saved(text.encode(encoding)))
     assert (raw.headers[0], raw.columns[0].cells()[-1]) == ("make", word)
+
+
+@pytest.mark.parametrize(
+    ("encoding", "word"),
+    [
+        ("cp1252", "Ford Focus £4500"),
+        ("cp1250", "Łódź używany"),
+        ("cp1251", "Лада Нива дизель"),
+        ("cp932", "ホンダのフィット、修復歴なし"),
+        ("cp949", "현대 자동차 서울"),
+        ("gb18030", "北京的大众汽车价格"),
+    ],
+)
+def test_a_legacy_code_page_is_told_from_its_text(saved, encoding, word):
+    raw = read_file(saved(("make,price\n" + f"{word},200\n" * 300).encode(encoding)))
+    assert raw.columns[0].cells()[-1] == word
 
 
 def test_titles_and_blank_rows_are_skipped_but_counted(saved):

@@ -11,6 +11,7 @@ from math import inf
 from pathlib import Path
 from typing import IO, Any, TextIO, cast
 
+import chardet
 import msgspec
 import numpy as np
 
@@ -28,11 +29,8 @@ ENCODINGS = [
     "utf-8", "utf-8-sig", "utf-16", "utf-32",
     "cp1250", "cp1251", "cp1252", "cp932", "cp949", "gb18030",
 ]  # fmt: skip
-MIN_CONFIDENCE = 0.08
-SAMPLE_BYTES = 1 << 18
-WIDE_MARKS = (b"\xff\xfe", b"\xfe\xff", b"\0\0\xfe\xff")
+DETECTED_BYTES = 1 << 24  # as far into a file as its encoding is judged
 TOTALS = {"total", "totals", "grand_total", "sum", "summe", "gesamt", "итого", "合计", "合計"}
-_WORD = re.compile(rb"[^,;\s]+")
 _JSON_LINE = re.compile(r'^[\s\[]*\{\s*"', re.MULTILINE)
 
 
@@ -60,7 +58,7 @@ def _read_any(path: Path, batch_rows: float) -> Iterator[RawTable]:
         if path.is_fifo() or path.is_char_device():  # the file is opened more than once
             raise InputError(f"{path} is a pipe or a device; save the table to a file first")
         with _open(path) as file:
-            start = file.read(1024)
+            start = file.read(DETECTED_BYTES)
         if start.startswith(b"PAR1"):
             from carprice.files.arrow import read_parquet
 
@@ -68,9 +66,9 @@ def _read_any(path: Path, batch_rows: float) -> Iterator[RawTable]:
         elif start.startswith((b"PK\x03\x04", b"\xd0\xcf\x11\xe0")):
             yield _read_sheet(path)
         else:
-            encoding = _encoding(path)
-            with io.TextIOWrapper(_open(path), encoding, newline="") as text:
-                if _JSON_LINE.search(start.decode(encoding, "ignore")):
+            found = chardet.detect(start, max_bytes=DETECTED_BYTES, include_encodings=ENCODINGS)
+            with io.TextIOWrapper(_open(path), found["encoding"], newline="") as text:
+                if _JSON_LINE.search(start[:1024].decode(text.encoding, "ignore")):
                     yield _read_json(path.name, text)
                 else:
                     yield from read_delimited(path.name, text, batch_rows)
@@ -88,22 +86,6 @@ def _open(path: Path) -> IO[bytes]:
     with path.open("rb") as file:
         is_gzip = file.read(2) == b"\x1f\x8b"
     return cast(IO[bytes], gzip.open(path)) if is_gzip else path.open("rb")
-
-
-def _encoding(path: Path) -> str:
-    """Judged on the first words that are not plain ASCII, as the rest of a table says nothing."""
-    with _open(path) as file:
-        blocks = iter(lambda: file.read(SAMPLE_BYTES) + file.readline(SAMPLE_BYTES), b"")
-        sample = next((block for block in blocks if not block.isascii()), b"")
-    if not sample:
-        return "utf_8"
-    import chardet
-
-    words = b"".join(w + b" " for w in dict.fromkeys(_WORD.findall(sample)) if not w.isascii())
-    is_wide = sample.startswith(WIDE_MARKS)  # UTF-16 and UTF-32 cannot be cut at single bytes
-    found = chardet.detect(sample[:4096] if is_wide else words, include_encodings=ENCODINGS)
-    # A stray é fits every code page about equally, and is nearly always Western.
-    return (found["confidence"] >= MIN_CONFIDENCE and found["encoding"]) or "cp1252"
 
 
 def _read_sheet(path: Path) -> RawTable:
