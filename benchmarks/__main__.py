@@ -7,9 +7,10 @@ from pathlib import Path
 from benchmarks.accuracy import accuracy, ranges, raw_files
 from benchmarks.pipeline import commands, default_million, million, pipeline, shapes
 from benchmarks.prediction import command_line, http, python
+from benchmarks.questions import directions, questions
 
 _PARTS = (
-    *(accuracy, raw_files, ranges),
+    *(accuracy, raw_files, ranges, questions, directions),
     *(pipeline, python, command_line, http),
     *(million, default_million, commands, shapes),
 )

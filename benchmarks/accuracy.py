@@ -11,9 +11,11 @@ import pandas as pd
 from benchmarks.measure import heading, row, seconds_of
 from benchmarks.peers import PEERS, score, text_columns, with_categories
 from benchmarks.tasks import TASKS, real_table, rmse_log
+from carprice.base.params import EvaluateParams, SplitParams
 from carprice.estimators import PriceRegressor
+from carprice.evaluation.held_out import evaluate
 
-LEVEL = 0.9
+LEVEL, SEGMENT_ROWS = 0.9, 200
 LIVE_PEERS = ("catboost", "lightgbm", "skrub")
 RAW_FILES = {
     "msrp_new_spec": ("cars_msrp.csv", "MSRP"),
@@ -64,23 +66,26 @@ def raw_files(scratch: Path) -> None:
 
 
 def ranges(scratch: Path) -> None:
-    columns = "Coverage", "Up to 2000", "Interval score", "Constant width", "LightGBM quantiles"
-    heading("90% ranges", "Task", *columns)
+    coverages = "Coverage", "Worst fifth", "Worst segment"
+    heading("90% ranges", "Task", *coverages, "Interval score", "Constant width", "LightGBM")
     for name, load in TASKS.items():
         train, test = load()
         actual = np.log1p(test.price.to_numpy())
         low, high = np.log1p(fitted(name)[0].predict_range(test))
         covered = (low <= actual) & (actual <= high)
-        old = (test.year <= 2000).to_numpy() if name.startswith("msrp") else np.zeros(0, bool)
         predicted, half = np.log1p(fitted(name)[0].predict(test)), _constant_half(train)
         bounds = (low, high), (predicted - half, predicted + half), _quantiles(train, test)
         scores = (f"{_interval_score(actual, *ends):.3f}" for ends in bounds)
-        row(
-            f"`{name}`",
-            f"{covered.mean():.1%}",
-            f"{covered[old].mean():.1%}" if old.any() else "",
-            *scores,
-        )
+        fifths = np.array_split(covered[np.argsort(predicted)], 5)
+        shares = covered.mean(), min(map(np.mean, fifths)), _worst_segment(name, train, test)
+        row(f"`{name}`", *(f"{share:.1%}" for share in shares), *scores)
+
+
+def _worst_segment(task: str, train: pd.DataFrame, test: pd.DataFrame) -> float:
+    """The lowest coverage among the reported segments of 200 rows or more."""
+    model = fitted(task)[0].model_
+    found = evaluate(model, [model.read(train)], model.read(test), SplitParams(), EvaluateParams())
+    return min(s["coverage"] for s in found.metrics["segments"] if s["rows"] >= SEGMENT_ROWS)
 
 
 def _interval_score(actual: np.ndarray, low: np.ndarray, high: np.ndarray) -> float:

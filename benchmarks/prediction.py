@@ -25,6 +25,7 @@ TASK = "msrp_new_spec"
 MODELS = {"ridge alone": "none", "blend": "boosting"}
 FRAME_ROWS = 100_000
 PASSES = 3
+THREE = ["make", "model", "year"]
 
 
 def _peer(name: str, train: pd.DataFrame) -> Predict:
@@ -65,6 +66,12 @@ def python(scratch: Path) -> None:
         milliseconds = min(_each(PriceModel(content).predict, cars) for _ in range(PASSES))
         ratio = min(peers.values()) / milliseconds
         row("One car from a dict", name, f"{milliseconds:.3f} ms", f"{ratio:.0f}× the fastest")
+    short = _records(test[[*THREE, "price"]])
+    milliseconds = min(_each(PriceModel(content).predict, short) for _ in range(PASSES))
+    ratio = min(peers.values()) / milliseconds
+    row(
+        "The same with three fields", "blend", f"{milliseconds:.3f} ms", f"{ratio:.0f}× the fastest"
+    )
 
     table = tidy(generate(FRAME_ROWS + len(train), seed=1), "msrp")
     train, frame = table.iloc[: len(train)], table.iloc[len(train) :].drop(columns="price")
@@ -73,6 +80,7 @@ def python(scratch: Path) -> None:
         predicts[name] = (
             PriceRegressor(trees=trees).fit(train.drop(columns="price"), train.price).predict
         )
+    predicts["blend, three fields"] = lambda rows: predicts["blend"](rows[THREE])
     speeds = {
         name: FRAME_ROWS / min(seconds_of(partial(predict, frame)) for _ in range(PASSES))
         for name, predict in predicts.items()

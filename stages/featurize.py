@@ -13,6 +13,8 @@ def main(params: Params) -> None:
     write_json(io.PLAN, plan, indent=-1)
     columns = sum(block.size for block in plan.spec.blocks())
     print(f"{columns:,} columns, with {len(plan.spec.crosses)} crosses.")
+    for name, way in plan.spec.directions().items():
+        print(f"As {name} rises, prices only go {way}. features.directions overrules that.")
 
 
 if __name__ == "__main__":

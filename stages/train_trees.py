@@ -13,8 +13,8 @@ def main(params: Params) -> None:
         from carprice.members.ridge.plan import Plan
         from carprice.members.trees.fit import fit_trees
 
-        spec = io.read_json(io.PLAN, Plan).spec
-        trees = fit_trees(spec, load_table(io.TRAIN), load_table(io.VAL), params.trees)
+        plan = io.read_json(io.PLAN, Plan)
+        trees = fit_trees(plan, load_table(io.TRAIN), load_table(io.VAL), params.trees)
         boosters, val_logs = trees.boosters, {n: v.tolist() for n, v in trees.val_logs.items()}
     write_json(io.BOOSTERS, boosters, indent=-1)
     write_json(io.TREE_LOGS, val_logs, indent=-1)

@@ -55,3 +55,16 @@ def typed(frame, prices):
 
 def rmse_log(prices, predicted):
     return float(np.sqrt(np.mean(np.log(prices / predicted) ** 2)))
+
+
+def used_cars(rows=2000, seed=0):
+    """Mileage grows with age, and each model has its own power. The noise is 0.08 in log space."""
+    random = np.random.default_rng(seed)
+    model, year = random.integers(24, size=rows), random.integers(2008, 2024, rows)
+    mileage = ((2025 - year) * random.uniform(4000, 18_000, rows)).round()
+    litres, is_diesel = random.choice([1.2, 1.6, 2.0, 3.0], rows), random.random(rows) < 0.5
+    logs = 9.5 + 0.3 * (model % 6) + 0.1 * (model // 6) + 0.07 * (year - 2016) - mileage / 400_000
+    logs += 0.25 * (litres - 1.8) + 0.1 * is_diesel + random.normal(0, 0.08, rows)
+    columns = {"make": [f"make{n % 6}" for n in model], "model": [f"model{n}" for n in model]}
+    columns |= {"year": year, "mileage": mileage, "litres": litres, "power": 100 + 8 * model}
+    return pd.DataFrame(columns | {"fuel": np.where(is_diesel, "diesel", "petrol")}), np.exp(logs)

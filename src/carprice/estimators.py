@@ -101,6 +101,7 @@ class PriceRegressor(RegressorMixin, _TableEstimator):  # type: ignore[misc]
     `columns` maps names to kinds, as `data.columns` in params.yaml does, and `features` takes the
     keys of that section. The other arguments are the params of the same names, and `trees` is
     `trees.kind`. After `fit`, `model_` is the PriceModel and `decisions_` lists each column's kind.
+    `directions_` has the columns along which prices only go up or down.
     """
 
     trees: str = _TREES.kind
@@ -118,16 +119,17 @@ class PriceRegressor(RegressorMixin, _TableEstimator):  # type: ignore[misc]
         train, schema = self._learn_table(frame, _prices(frame, y))
         if X_val is None:
             share = self._section(params.SplitParams).val_share
-            train, val = map(train.take, _hold_out(train, share, trees.seed))
+            train, val = map(train.take, hold_out(train, share, trees.seed))
         else:
             val = Parser(schema).parse(from_frame(self._frame(X_val))).warned()
             val = replace(val, prices=_prices(X_val, y_val))
         with threadpool_limits(1, "blas"):
             plan = self._learn_plan(train, schema)
-            boosters, tree_logs = fit_trees(plan.spec, train, val, trees)
+            boosters, tree_logs = fit_trees(plan, train, val, trees)
             tuning = tune(plan, train, val, tree_logs, self._section(params.TuneParams))
             final = self._section(params.FinalParams)
             self.model_ = train_final(plan, boosters, tuning.choice, train, val, final)
+        self.directions_ = plan.spec.directions()
         return self
 
     def predict(self, X: Any) -> Array:
@@ -145,13 +147,6 @@ class PriceRegressor(RegressorMixin, _TableEstimator):  # type: ignore[misc]
         """Write model.json, which `PriceModel.load` and the command line read."""
         validation.check_is_fitted(self)
         self.model_.save(path)
-
-
-def _hold_out(table: Table, share: float, seed: int) -> tuple[Array, Array]:
-    if not table.columns:  # every column was left out, so the model is one typical price
-        rows = np.arange(len(table))
-        return rows[::2], rows[1::2]
-    return hold_out(table, share, seed)
 
 
 class PriceFeaturizer(TransformerMixin, _TableEstimator):  # type: ignore[misc]

@@ -31,11 +31,29 @@ def test_shuffle_is_the_courses():
     ("method", "by"), [("distinct", []), ("group", ["make"]), ("time", ["year"])]
 )
 def test_equal_rows_stay_on_one_side(table, method, by):
+    table.columns["doors"] = Column(np.array([2.0, 4.0]), np.arange(1000) % 2)
     parts = split_rows(table, SplitParams(method, by))
     keys = row_keys(table, by or None)
     assert sorted(np.concatenate(parts)) == list(range(1000))
     assert sum(len(set(keys[part])) for part in parts) == len(set(keys))
     assert [len(part) for part in parts] == pytest.approx([600, 200, 200], abs=50)
+
+
+def test_with_few_columns_every_common_level_is_on_every_side(table):
+    del table.columns["year"]
+    train, val, test = (
+        set(table.take(p).columns["make"].cells()) for p in split_rows(table, SplitParams())
+    )
+    assert len(train) == 40
+    assert min(len(val), len(test)) >= 38
+
+
+def test_listings_collected_again_stay_together_although_a_title_names_each():
+    once = table_of([f"title {n}" for n in range(200)], np.arange(200) % 20)
+    once.columns["doors"] = Column(np.array([2.0, 4.0]), np.arange(200) % 2)
+    table = concat([once] * 5)
+    parts = split_rows(table, SplitParams())
+    assert sum(len(set(table.prices[part])) for part in parts) == 200
 
 
 def test_the_newest_rows_are_test_and_undated_ones_train():

@@ -34,7 +34,7 @@ def test_scikit_learn_checks(estimator, check):
 
 
 def test_featurizer_then_ridge_prices_as_the_regressor_does():
-    features = {"robust": False}
+    features = {"robust": False, "directions": "free", "unknowns": "fill"}
     whole = PriceRegressor(trees="none", features=features, lambda_grid=[1])
     whole.fit(FRAME, PRICES, FRAME, PRICES)
     # The regressor refits on training plus validation rows: here, each row twice.

@@ -73,10 +73,10 @@ def test_text_gives_words_leading_words_and_quantities():
     assert x[["extras~radio", "extras~sunroof"]].to_numpy().tolist() == [[1, 1], [0, 1], [1, 0]]
 
 
-def test_a_trend_runs_on_a_little_and_a_typo_is_not_taken_literally(models):
+def test_a_trend_runs_on_a_little_and_then_stops(models):
     car = listings(1)[0].iloc[0].to_dict()
-    now, next_year, typo = (models["none"].predict(car | {"year": y}) for y in (2020, 2021, 20200))
-    assert now < next_year < typo < 1.3 * now
+    now, next_year, far = (models["none"].predict(car | {"year": y}) for y in (2020, 2021, 2050))
+    assert now < next_year < far < 1.3 * now
 
 
 @pytest.mark.parametrize(
@@ -87,6 +87,11 @@ def test_a_trend_runs_on_a_little_and_a_typo_is_not_taken_literally(models):
         (FeatureParams(crosses=[("make", "fule")]), "features.crosses: 'fule'.*'fuel'"),
         (FeatureParams(penalties={"mkae": 1}), "features.penalties: 'mkae'.*'make'"),
         (FeatureParams(fills={"power": Fill(by="year")}), "features.fills.by: 'year'"),
+        (FeatureParams(directions={"make": "up"}), "features.directions: 'make'"),
+        (
+            FeatureParams(directions={"year": "up", "power": "up"}, crosses=[("year", "power")]),
+            "both have a direction",
+        ),
         (FeatureParams(derived={"year": Derived("year", 0)}), "a column has that name"),
     ],
 )
@@ -117,7 +122,7 @@ def test_in_a_wide_table_the_numbers_that_matter_get_the_curves():
 def test_a_gap_is_filled_by_the_category_that_tells_the_number():
     frame, prices = listings(600)
     frame["power"] = frame.model.str[1:].astype(int) + 100 + frame.index % 2
-    regressor = PriceRegressor(trees="none", features={"crosses": []})
+    regressor = PriceRegressor(trees="none", features={"crosses": [], "unknowns": "fill"})
     model = regressor.fit(frame, prices, *listings(100, seed=1)).model_
     numbers = {f.name: f for f in model.saved.spec.features if f.name in ("power", "year")}
     assert (numbers["power"].fill_by, numbers["year"].fill_by) == ("model", None)

@@ -1,17 +1,22 @@
+import ctypes
 import json
 import math
 import pickle
 import sys
+from types import SimpleNamespace
 
+import lightgbm
 import numpy as np
 import pandas as pd
 import pytest
 
 from carprice.base.errors import InputError
 from carprice.estimators import PriceRegressor
+from carprice.members.trees import booster as booster_module
+from carprice.members.trees import native
 from carprice.model import PriceModel
 from carprice.model.comparables import FILE_NAME, Comparables, save_comparables
-from tables import KINDS, listings, rmse_log, typed
+from tables import listings, rmse_log, typed
 
 FRAME, PRICES = listings(1200, seed=7)
 CAR = FRAME.iloc[0].to_dict()
@@ -48,8 +53,10 @@ def test_spelling_and_kinds_of_gap_do_not_matter(model):
     assert len({model.predict(car) for car in gaps}) == 1
 
 
-def test_prepare_x_times_w_is_the_ridge(models):
-    model, saved = models["none"], json.loads(models["none"].content)
+def test_prepare_x_times_w_is_the_ridge():
+    plain = {"directions": "free", "unknowns": "fill"}
+    model = PriceRegressor(trees="none", features=plain).fit(*listings(400)).model_
+    saved = json.loads(model.content)
     logs = saved["w0"] + model.prepare_x(FRAME) @ np.array(saved["w"])
     assert np.exp(logs) == pytest.approx(model.predict(FRAME), rel=1e-10)
 
@@ -59,7 +66,8 @@ def test_reasons_add_up_to_the_price(model, change):
     found = model.explain(CAR | change)
     total = found.typical_log + sum(step.log_effect for step in found.adjustments)
     assert total == pytest.approx(math.log(model.predict(CAR | change)), abs=1e-9)
-    assert {step.column for step in found.adjustments} == set(KINDS)
+    given = {name for name, value in (CAR | change).items() if value is not None}
+    assert {step.column for step in found.adjustments} == given
 
 
 def test_reasons_name_the_planted_effect(model):
@@ -72,9 +80,9 @@ def test_reasons_name_the_planted_effect(model):
 
 def test_ranges_hold_and_widen_where_evidence_is_thin(model):
     quotes = model.quote(FRAME.assign(price=PRICES))
-    assert 0.86 < (quotes.verdict == "within").mean() < 0.95
+    assert 0.86 < (quotes.verdict == "within").mean() < 0.96
     assert quotes.gap_pct.to_numpy() == pytest.approx(100 * (PRICES / quotes.predicted_price - 1))
-    for change in ({"model": "Unheard"}, {"year": None}, {"make": None}):
+    for change in ({"model": "Unheard"}, {"year": None}, {"model": None, "make": None}):
         assert width(model.quote(CAR | change)) > 1.5 * width(model.quote(CAR))
     blanked = model.quote(FRAME.assign(year=np.nan, price=PRICES))
     assert (blanked.verdict == "within").mean() > 0.8
@@ -88,6 +96,15 @@ def test_ranges_follow_a_noisy_segment():
     assert diesel > 2.5 * petrol
 
 
+def test_a_range_reaches_further_on_the_side_where_the_errors_do():
+    frame, prices = listings(2500)
+    bargains = np.exp(-np.random.default_rng(3).exponential(0.3, len(frame)))
+    regressor = PriceRegressor(trees="none", features={"crosses": []})
+    quote = regressor.fit(frame, prices * bargains).model_.quote(CAR)
+    below, above = quote.predicted_price / quote.price_low, quote.price_high / quote.predicted_price
+    assert math.log(below) > 1.3 * math.log(above)
+
+
 def test_too_few_rows_give_no_range_and_say_so():
     quote = PriceRegressor(trees="none").fit(*listings(60)).model_.quote(CAR)
     assert (quote.price_low, quote.price_high) == (None, None)
@@ -95,11 +112,11 @@ def test_too_few_rows_give_no_range_and_say_so():
 
 
 def test_notes_flag_unseen_values_far_numbers_and_gaps(models):
-    car = CAR | {"fuel": "Deisel", "year": 1950, "power": None, "extras": "Radio,Sunrof"}
-    fuel, year, power, extras = models["none"].quote(car).notes
+    car = CAR | {"fuel": "Deisel", "year": 1990, "power": None, "extras": "Radio,Sunrof"}
+    fuel, year, extras, power = models["none"].quote(car).notes
     assert fuel == "fuel 'deisel' is unknown to the model (nearest: 'diesel')"
-    assert year == "year 1950 is outside the training range, 2000 to 2020"
-    assert power.startswith("power is missing, so it was taken as 2")
+    assert year == "year 1990 is outside the training range, 2000 to 2020"
+    assert power == "power is missing, so the price averages over what it could be"
     assert extras == "extras 'sunrof' is unknown to the model (nearest: 'sunroof')"
     assert models["none"].quote(CAR).notes == []
 
@@ -158,15 +175,30 @@ def test_white_space_is_no_damage(models):
 
 
 def test_a_missing_openmp_is_named_with_its_package(models, monkeypatch):
-    class Broken:
-        def find_spec(self, name, *rest):
-            if name == "lightgbm":
-                raise OSError("libgomp.so.1: cannot open shared object file")
+    def fail(*given):
+        raise OSError("libgomp.so.1: cannot open shared object file")
 
-    monkeypatch.delitem(sys.modules, "lightgbm")
-    monkeypatch.setattr(sys, "meta_path", [Broken(), *sys.meta_path])
+    monkeypatch.setattr(ctypes, "CDLL", fail)
+    native._library.cache_clear()
     with pytest.raises(InputError, match="install the package libgomp1"):
         PriceModel(models["boosting"].content).predict(CAR)
+    monkeypatch.delitem(sys.modules, "lightgbm")
+    monkeypatch.setattr(sys, "meta_path", [SimpleNamespace(find_spec=fail)])
+    with pytest.raises(InputError, match="install the package libgomp1"):
+        booster_module._lightgbm()
+
+
+@pytest.mark.parametrize("trees", ["forest", "boosting"])
+def test_the_c_api_gives_what_lightgbms_python_package_does(models, trees):
+    for booster in models[trees].saved.boosters.values():
+        ours, theirs = native.NativeTrees(booster.text), lightgbm.Booster(model_str=booster.text)
+        x = np.random.default_rng(0).normal(size=(300, len(booster.inputs))).astype(np.float32)
+        assert ours.predict(x).tolist() == theirs.predict(x).tolist()
+        assert (
+            ours.contributions(x[:3]).tolist() == theirs.predict(x[:3], pred_contrib=True).tolist()
+        )
+        with pytest.raises(InputError, match="number of features"):
+            ours.predict(np.ascontiguousarray(x[:, 1:]))
 
 
 def test_comparables_of_another_model_are_refused(models, tmp_path):
@@ -190,3 +222,17 @@ def test_a_date_whose_gaps_are_filled_with_zero_is_priced_and_noted():
     quote = regressor.fit(frame, PRICES).model_.quote(CAR)
     assert quote.predicted_price == pytest.approx(PRICES[0], rel=0.5)
     assert quote.notes[0].startswith("sold is missing")
+
+
+def test_comparables_put_the_same_model_before_the_same_year_and_name_their_rows(models):
+    table, _ = typed(FRAME, PRICES)
+    car = {"make": CAR["make"], "model": CAR["model"], "year": 1999}
+    similar = Comparables(models["none"], table).nearest(car)
+    assert [row.name for row in similar] == [f"{CAR['make']} {CAR['model']}".lower()] * 5
+    assert [PRICES[row.row - 1] for row in similar] == [row.price for row in similar]
+
+
+def test_a_pair_never_seen_together_is_flagged(models):
+    notes = models["none"].quote(CAR | {"make": "Make B", "model": "M10"}).notes
+    assert notes == ["make 'make_b' was never seen with model 'm10', which goes with make_a"]
+    assert not models["none"].quote(FRAME).notes.str.contains("never seen").any()

@@ -49,6 +49,8 @@ def test_a_car_is_priced_by_keyboard_with_suggestions_that_narrow(page, client):
     page.keyboard.press("Enter")
     expect(page.locator("#notes")).to_contain_text("year 2031 is outside the training range")
     expect(page.locator("#price")).to_be_in_viewport()
+    expect(page.locator("#assumed")).to_contain_text("Mileage")
+    expect(page.locator("#comparables tr").first).to_contain_text(re.compile(r"row \d+"))
 
 
 def test_an_error_is_shown_by_its_field_and_no_price_beside_it(page, client):

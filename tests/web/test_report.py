@@ -33,7 +33,7 @@ def run_pipeline(project, frame, path, columns, trees):
         "trees": {"kind": trees, "max_rounds": 20},
         "tune": {"lambda_grid": [0, 0.125, 1]},
         "final": {"range_level": 0.8},
-        "evaluate": {"segments": "auto"},
+        "evaluate": {"segments": "auto", "questions": [["year"]]},
     }
     (project / "params.yaml").write_text(yaml.safe_dump(params))
     subprocess.run(["git", "init", "--quiet"], cwd=project, check=True)
@@ -74,6 +74,10 @@ def test_the_report_shows_the_runs_figures_with_their_caveats(page, project):
     expect(page.locator("#choice .marked")).to_have_count(1)
     expect(page.locator(".dots circle")).to_have_count(2 * test["details"][0]["rows"])
     expect(page.locator("#segments tr:not(.head)")).to_have_count(len(test["segments"]))
+    assert [question["fields"][-1] for question in test["questions"]] == ["year"]
+    expect(page.locator("#questions tr").last).to_contain_text(
+        f"{test['questions'][0]['rmse_log']:.3f}"
+    )
     expect(page.locator("#drivers th").first).to_have_text("year")
     expect(page.locator("script")).to_have_count(0)
 

@@ -79,11 +79,20 @@ class FeatureParams(Section, frozen=True):
     missing_indicators: bool = True
     penalties: Literal["auto", "identity"] | dict[str, Penalty] = "auto"
     robust: bool = True
+    directions: Literal["auto", "free"] | dict[str, Literal["up", "down", "free"]] = "auto"
+    unknowns: Literal["auto", "average", "fill"] = "auto"
+
+    @property
+    def averages_unknowns(self) -> bool:
+        """`auto` does, unless gaps are filled with 0 or get no flag, as in the course."""
+        return self.unknowns == "average" or (
+            self.unknowns == "auto" and self.fill != "zero" and self.missing_indicators
+        )
 
 
 class TreeParams(Section, frozen=True):
     kind: Literal["none", "forest", "boosting"] = "boosting"
-    max_rounds: Annotated[int, Meta(ge=1, le=100_000)] = 400
+    max_rounds: Annotated[int, Meta(ge=1, le=100_000)] = 1200
     seed: Seed = 0
 
 
@@ -101,6 +110,7 @@ class FinalParams(Section, frozen=True):
 
 class EvaluateParams(Section, frozen=True):
     segments: Auto | list[str] = "auto"
+    questions: Auto | list[list[str]] = "auto"
 
 
 class Params(Section, frozen=True):

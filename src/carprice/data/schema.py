@@ -7,10 +7,11 @@ import numpy as np
 from msgspec.structs import replace
 
 from carprice.base.columns import Array
+from carprice.base.errors import InputError, suggest
 from carprice.base.params import Kind
 from carprice.cells.dates import DateOrder
 from carprice.cells.numbers import DecimalMark
-from carprice.cells.text import shorten
+from carprice.cells.text import clean_name, shorten
 
 
 class Field(msgspec.Struct, frozen=True, omit_defaults=True, cache_hash=True):
@@ -42,6 +43,13 @@ class Field(msgspec.Struct, frozen=True, omit_defaults=True, cache_hash=True):
             return str(start + timedelta(int(value % 1 * ((end - start).days + 1) + 1e-6)))
         return f"{value:.10g}"
 
+    def show_roughly(self, value: float | str) -> str:
+        """An estimate as people write it, with its unit. Four digits keep a year whole."""
+        if isinstance(value, str) or self.kind == "date":
+            return self.show(value)
+        digits = 4 if 1000 <= value < 3000 else 3
+        return f"{self.show(float(f'{value:.{digits}g}'))} {self.unit}".strip()
+
     def seeing(self, numbers: Array) -> "Field":
         """This field, with `thousands` as these numbers show it."""
         known = numbers[~np.isnan(numbers)]
@@ -54,6 +62,13 @@ class Schema(msgspec.Struct, frozen=True):
     fields: list[Field]
     target: Field
     ignored: list[str] = []
+
+    def find(self, label: str, wanted_by: str) -> Field:
+        """The input that a param names."""
+        fields, name = {field.name: field for field in self.fields}, clean_name(label)
+        if name not in fields:
+            raise InputError(f"{wanted_by}: '{name}' is not an input; {suggest(name, fields)}")
+        return fields[name]
 
     @property
     def kinds(self) -> dict[str, Kind]:

@@ -1,4 +1,4 @@
-"""Training, validation and test rows. Prices play no part in the choice."""
+"""Training, validation and test rows. No price decides its own row's side."""
 
 import numpy as np
 
@@ -7,6 +7,7 @@ from carprice.base.errors import InputError, suggest
 from carprice.base.params import SplitParams
 from carprice.cells.text import clean_name
 from carprice.data.table import Table, row_keys, scramble
+from carprice.data.twins import twin_keys
 
 
 def split_rows(table: Table, params: SplitParams) -> tuple[Array, Array, Array]:
@@ -23,19 +24,19 @@ def split_rows(table: Table, params: SplitParams) -> tuple[Array, Array, Array]:
     if params.method == "shuffle":
         train, val, test = np.split(np.random.RandomState(params.seed).permutation(rows), ends)
     elif params.method == "distinct":
-        train, val, test = _cut(_random_order(table, None, params.seed), ends, "rows")
+        train, val, test = _cut(_shuffled(twin_keys(table), params.seed), ends, "rows")
     else:
         names = _by_columns(table, params)
         by_time = params.method == "time"
-        keys = _times(table, names) if by_time else _random_order(table, names, params.seed)
+        keys = _times(table, names) if by_time else _shuffled(row_keys(table, names), params.seed)
         train, val, test = _cut(keys, ends, f"values of {', '.join(names)} (split.by)")
     return train, val, test
 
 
 def hold_out(table: Table, share: float, seed: int) -> tuple[Array, Array]:
-    """Positions of training and validation rows. Rows with equal inputs stay on one side."""
+    """Positions of training and validation rows. Twins stay on one side."""
     end = len(table) - int(share * len(table))
-    train, val = _cut(_random_order(table, None, seed), [end], "rows")
+    train, val = _cut(_shuffled(twin_keys(table), seed), [end], "rows")
     return train, val
 
 
@@ -58,8 +59,8 @@ def _times(table: Table, names: list[str]) -> Array:
     return times
 
 
-def _random_order(table: Table, names: list[str] | None, seed: int) -> Array:
-    return scramble(row_keys(table, names) ^ scramble(np.array([seed + 1], np.uint64)))
+def _shuffled(keys: Array, seed: int) -> Array:
+    return scramble(keys ^ scramble(np.array([seed + 1], np.uint64)))
 
 
 def _cut(keys: Array, ends: list[int], what: str) -> list[Array]:

@@ -6,7 +6,7 @@ from hashlib import blake2b
 import msgspec
 import numpy as np
 
-from carprice.base.columns import Array, Column, compact, join_columns, same_bits
+from carprice.base.columns import Array, Column, compact, join_columns, object_array, same_bits
 
 
 class Table(msgspec.Struct, frozen=True):
@@ -22,6 +22,14 @@ class Table(msgspec.Struct, frozen=True):
     def record(self, row: int = 0) -> dict[str, float | str]:
         """One row's typed values, by name."""
         return {name: c.values.item(c.codes[row]) for name, c in self.columns.items()}
+
+    def blanked(self, names: Iterable[str]) -> "Table":
+        """The same rows with a gap in every cell of these columns."""
+        columns, codes = dict(self.columns), np.zeros(len(self), np.uint8)
+        for name in names:
+            is_text = columns[name].values.dtype == object
+            columns[name] = Column(object_array([""]) if is_text else np.array([np.nan]), codes)
+        return Table(columns, self.row_numbers, self.prices)
 
     def take(self, rows: Array | slice) -> "Table":
         """These rows, over the same distinct values."""
@@ -53,6 +61,11 @@ def priced_keys(table: Table) -> Array:
     """Equal for rows that are repeats of each other, price included."""
     keys: Array = row_keys(table) + table.prices.view(np.uint64)
     return keys
+
+
+def unrepeated(table: Table) -> Array:
+    """The positions, in order, of the rows that repeat no earlier one, price included."""
+    return np.sort(np.unique(priced_keys(table), return_index=True)[1])
 
 
 def _hash(texts: Iterable[str]) -> Array:

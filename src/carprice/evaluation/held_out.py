@@ -8,6 +8,7 @@ from carprice.base.columns import Array
 from carprice.base.params import EvaluateParams, SplitParams
 from carprice.cells.text import clean_name
 from carprice.data.table import Table, row_keys, sample_rows
+from carprice.evaluation.questions import score_questions
 from carprice.evaluation.scores import price_scores, rmse, rmse_interval
 from carprice.evaluation.segments import segments
 from carprice.model import PriceModel
@@ -78,4 +79,6 @@ def evaluate(
         }
         for row in np.argsort(-np.abs(errors))[:WORST_MISSES]
     ]
-    return Evaluation(metrics | {"details": [details], "segments": by_segment}, points, worst)
+    questions = list(score_questions(model, test, params.questions))
+    lists = {"details": [details], "questions": questions, "segments": by_segment}
+    return Evaluation(metrics | lists, points, worst)

@@ -5,8 +5,6 @@ from collections.abc import Iterator
 import numpy as np
 
 from carprice.base.columns import Array, Column, value_counts
-from carprice.base.errors import InputError, suggest
-from carprice.cells.text import clean_name
 from carprice.data.schema import Field
 from carprice.data.table import Table
 from carprice.model import PriceModel
@@ -19,24 +17,19 @@ def segments(
     model: PriceModel, test: Table, predicted: Array, is_seen: Array, names: str | list[str]
 ) -> Iterator[tuple[str, str, Array]]:
     """What each segment goes by, its label, and a mask of its rows."""
-    fields = {field.name: field for field in model.schema.fields}
     if isinstance(names, str):  # the columns that move the price most
-        ranked = sorted(model.saved.facts, key=lambda name: -model.saved.facts[name].importance)
-        names = [name for name in ranked if fields[name].kind != "text"][:AUTOMATIC_COLUMNS]
+        kinds = model.schema.kinds
+        names = [n for n in model.saved.ranked() if kinds[n] != "text"][:AUTOMATIC_COLUMNS]
     yield "inputs", "also in training", is_seen
     yield "inputs", "new", ~is_seen
     rounded = Field("predicted price", "", "number")
     for label, rows in _bands(predicted, rounded, digits=3):
         yield rounded.name, label, rows
-    for name in map(clean_name, names):
-        if name not in fields:
-            raise InputError(
-                f"evaluate.segments: '{name}' is not an input; {suggest(name, fields)}"
-            )
-        column, field = test.columns[name], fields[name]
+    for field in (model.schema.find(name, "evaluate.segments") for name in names):
+        column = test.columns[field.name]
         found = _bands(column.cells(), field, 8) if field.is_numeric else _levels(column, field)
         for label, rows in found:
-            yield name, label, rows
+            yield field.name, label, rows
 
 
 def _bands(values: Array, field: Field, digits: int) -> Iterator[tuple[str, Array]]:

@@ -36,6 +36,8 @@ class Layout:
         *self.starts, first_cross = np.cumsum([1, *widths]).tolist()
         self.width: int = first_cross + sum(len(cross.keys) for cross in spec.crosses)
         self.first_cross: int = first_cross
+        counts = [len(feature.variables()) for feature in spec.features]
+        self.features = np.repeat(np.arange(len(counts)), counts)  # of each variable
         self.variable_rows = {variable.name: row for row, variable in enumerate(self.variables)}
 
         # All crosses are looked up at once, with their ranges of keys laid end to end.

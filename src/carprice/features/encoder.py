@@ -33,6 +33,21 @@ class EncodedRows:
         """The matrix column and the entry of each cross, both (crosses, rows)."""
         return self.layout.cross_entries(self.variables)
 
+    def borrowing(self, others: "EncodedRows", lenders: Array, is_borrowed: Array) -> "EncodedRows":
+        """Copies of these rows, end to end, in which some features are those of other rows.
+
+        `lenders` is (rows, copies) of places among `others`, and `is_borrowed` (features, rows).
+        """
+
+        def splice(own: Array, lent: Array, mask: Array) -> Array:
+            copies = np.where(mask[:, None], lent.take(lenders.T, axis=1), own[:, None])
+            return copies.reshape(len(own), lenders.size)
+
+        effects = splice(self.effects, others.effects, is_borrowed)
+        noises = splice(self.noises, others.noises, is_borrowed)
+        variables = splice(self.variables, others.variables, is_borrowed[self.layout.features])
+        return EncodedRows(self.layout, slice(lenders.size), effects, noises, variables)
+
 
 class Encoder:
     """A feature's shares depend on its value alone, so they are worked out once for each value."""
@@ -49,12 +64,14 @@ class Encoder:
         self._order = np.concatenate([starts, starts + 1, variables])
         self._summary = remembered(self._summarise)
 
-    def encode(self, table: Table, order: Array | None = None) -> Iterator[EncodedRows]:
-        """All the rows, a run at a time, in the given order or else the table's."""
+    def encode(
+        self, table: Table, order: Array | None = None, size: int = CACHED_ROWS
+    ) -> Iterator[EncodedRows]:
+        """All the rows, `size` at a time, in the given order or else the table's."""
         features = self.layout.spec.features
         parts = [self._summary(n, *feature.inputs(table)) for n, feature in enumerate(features)]
         count = len(features)
-        for chunk in chunks(len(table), CACHED_ROWS):
+        for chunk in chunks(len(table), size):
             rows = chunk if order is None else order[chunk]
             found = [s if codes is ONE_CELL else s.take(codes[rows], 0) for s, codes in parts]
             stacked = np.concatenate(found or [np.empty((len(table.prices[rows]), 0))], axis=1)

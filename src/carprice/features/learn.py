@@ -47,11 +47,15 @@ def learn_spec(table: Table, kinds: Mapping[str, Kind], params: FeatureParams) -
     levels = [Levels(name, name, []).extended(table, params) for name in categories]
     finest_first = [f.name for f in sorted(levels, key=lambda f: -len(f.levels))]
     straight = _weakest(numbers, table, logs, keep=MAX_KNOTS_IN_ALL // max(params.knots, 1))
-    few_knots = replace(params, knots=min(params.knots, 2))
-    features: list[AnyFeature] = [
-        _learn_number(n, table, logs, few_knots if n.name in straight else params, finest_first)
-        for n in numbers
-    ]
+    given = params.directions if isinstance(params.directions, dict) else {}
+    _choose(list(given), numeric, NUMERIC, "directions")
+    features: list[AnyFeature] = []
+    for number in numbers:
+        knots = min(params.knots, 2) if number.name in straight else params.knots
+        if {given.get(number.name), given.get(number.column)} & {"up", "down"}:
+            knots = max(knots, 2)  # a direction is held along a curve
+        own = replace(params, knots=knots)
+        features.append(_learn_number(number, table, logs, own, finest_first))
     features += levels
     for name in _choose(params.words, kinds, ("tags", "text"), "words"):
         features.extend(_learn_text(name, kinds[name] == "tags", table, logs, params))

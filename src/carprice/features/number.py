@@ -13,7 +13,10 @@ from carprice.features.feature import Block, Encoded, Feature, Variable
 
 
 class Number(Feature, frozen=True, tag="number"):
-    """A column's number, `reference` minus it, or the quantity with `unit` inside its text."""
+    """A column's number, `reference` minus it, or the quantity with `unit` inside its text.
+
+    With a `direction` of 1 the price never falls as this number grows, and with -1 it never rises.
+    """
 
     fill: float
     flag_gaps: bool = False
@@ -22,6 +25,7 @@ class Number(Feature, frozen=True, tag="number"):
     unit: str | None = None
     fill_by: str | None = None
     group_fills: dict[str, float] = {}
+    direction: int = 0
 
     @cached_property
     def _shape(self) -> tuple[Array, Array, Array, list[Array]]:
@@ -54,6 +58,15 @@ class Number(Feature, frozen=True, tag="number"):
         flag = [Variable(f"{name}:missing", name, column, "flag", 1)] * self.flag_gaps
         return [Variable(name, name, column, "number"), *bands, *flag]
 
+    def moving(self) -> list[str]:
+        """The variables that change with the number, which is all but the flag for a gap."""
+        return [variable.name for variable in self.variables() if variable.role != "flag"]
+
+    @property
+    def sense(self) -> int:
+        """-1 if the number runs against its column, as an age does against its year, or else 1."""
+        return 1 if self.reference is None else -1
+
     def columns(self) -> list[str]:
         return [self.column, self.fill_by] if self.fill_by else [self.column]
 
@@ -66,7 +79,7 @@ class Number(Feature, frozen=True, tag="number"):
     def read(self, values: Array) -> Array:
         """The number in each of the column's values, with NaN for a gap."""
         if self.unit is not None:
-            return np.array([text.quantities(v).get(self.unit, np.nan) for v in values.tolist()])
+            return text.quantity(values.tolist(), self.unit)
         return values if self.reference is None else self.reference - values
 
     def encode(self, column: Column, *others: Column) -> Encoded:

@@ -49,6 +49,18 @@ class Spec(msgspec.Struct, frozen=True):
         """All the features' variables, in order."""
         return [variable for feature in self.features for variable in feature.variables()]
 
+    def numbers(self) -> list[Number]:
+        """The features that are a column's number, as opposed to a quantity in its text."""
+        return [f for f in self.features if isinstance(f, Number) and f.unit is None]
+
+    def directed(self) -> list[Number]:
+        """The numbers along which the price runs one way."""
+        return [number for number in self.numbers() if number.direction]
+
+    def directions(self) -> dict[str, str]:
+        """By column, as params.yaml spells them."""
+        return {n.column: "up" if n.direction == n.sense else "down" for n in self.directed()}
+
     def fields(self, schema: Schema) -> list[Field]:
         """The schema's inputs that some feature reads."""
         used = {name for feature in self.features for name in feature.columns()}

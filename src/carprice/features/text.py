@@ -3,6 +3,9 @@
 import re
 from functools import lru_cache
 
+import numpy as np
+
+from carprice.base.columns import Array
 from carprice.cells.text import split_tags
 
 MAX_WORDS = 40
@@ -34,3 +37,8 @@ def quantities(text: str) -> dict[str, float]:
         if len(digits) < 20:
             found.setdefault(f"{unit}2" if unit in found else unit, float(digits.replace(",", "")))
     return found
+
+
+def quantity(texts: list[str], unit: str) -> Array:
+    """Each text's number in this unit, or NaN."""
+    return np.array([quantities(text).get(unit, np.nan) for text in texts], float)

@@ -1,12 +1,12 @@
 """The interface behind which the blend, the metrics and the report see every member."""
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from typing import Generic, NamedTuple, Self, TypeVar
 
 import msgspec
 
 from carprice.base.columns import Array
-from carprice.features.design import Design
+from carprice.features.design import Design, Layout
 from carprice.features.encoder import EncodedRows
 
 M = TypeVar("M", covariant=True)
@@ -40,6 +40,13 @@ class Member(msgspec.Struct, frozen=True, dict=True):
     def attribute(self, rows: EncodedRows) -> Attribution:
         """Those log prices, shared out among the columns."""
         raise NotImplementedError
+
+    def _prepared(self, rows: EncodedRows, prepare: Callable[[Layout], M]) -> M:
+        """What `prepare` makes of the layout, once. A fitted member only ever meets one."""
+        if "prepared" not in self.__dict__:
+            self.__dict__["prepared"] = prepare(rows.layout)
+        prepared: M = self.__dict__["prepared"]
+        return prepared
 
 
 def by_column(terms: Iterable[tuple[str, Array]]) -> dict[str, Array]:

@@ -10,6 +10,7 @@ from carprice.base.columns import Array, Column
 from carprice.data.parse import Record
 from carprice.data.table import Table, priced_keys
 from carprice.features import text
+from carprice.features.feature import Feature
 from carprice.model.migration import COMPARABLES_1, comparables_1
 from carprice.model.price_model import PriceModel
 
@@ -19,29 +20,39 @@ SHORTLIST = 2000
 
 
 class Comparable(msgspec.Struct, frozen=True):
-    """`differences` are the entries of `values` that differ from the car asked about."""
+    """`differences` are the entries of `values` that differ from the car asked about.
 
+    `row` is its number in the training file, which format 1 did not keep.
+    """
+
+    name: str
+    row: int | None
     price: float
     values: dict[str, str]
     differences: dict[str, str]
 
 
 def save_comparables(path: str | Path, model: PriceModel, rows: Table) -> None:
-    """Only the model's inputs and the price, without repeats or row numbers, under its hash."""
+    """Only the model's inputs and the price, without repeats, under its hash."""
     from carprice.data.store import save_table  # one price alone need not load Arrow
 
     rows = replace(rows, columns={field.name: rows.columns[field.name] for field in model.fields})
     keys = priced_keys(rows)
     order = np.argsort(keys)  # any one of equal rows will do, so the sort need not be stable
-    rows = rows.take(order[np.append(True, np.diff(keys[order]) != 0)])
-    save_table(path, replace(rows, row_numbers=np.zeros(len(rows), np.uint8)), model.sha256)
+    save_table(path, rows.take(order[np.append(True, np.diff(keys[order]) != 0)]), model.sha256)
 
 
 class Comparables:
-    """Distance adds up the columns' differences, each weighted by how much it moves the price."""
+    """Rows of the same model come first, then those of its make, and then all others.
+
+    Among them, distance adds up the columns' differences, each weighted by its effect on price.
+    """
 
     def __init__(self, model: PriceModel, rows: Table) -> None:
         self.model, self.rows = model, rows
+        self._kin = model.saved.kin()
+        self._kin_codes = [_level_codes(feature, rows) for feature in self._kin]
+        self._naming = list(dict.fromkeys(feature.column for feature in self._kin))
         self._spreads = {}
         for field in model.fields:
             if field.is_numeric:
@@ -65,13 +76,19 @@ class Comparables:
 
     def nearest(self, car: Record | Table) -> list[Comparable]:
         """The most similar rows, nearest first."""
-        record, fields = self.model.read(car).record(), self.model.fields
+        table, fields = self.model.read(car), self.model.fields
+        record = table.record()
         given = [f for f in fields if record[f.name] == record[f.name] and record[f.name] != ""]
         weights = {f.name: self.model.saved.facts[f.name].importance + 0.005 for f in given}
         distance = np.zeros(len(self.rows))
         for name, weight in weights.items():
             column = self.rows.columns[name]
             distance += (weight * self._apart(name, column, record[name])).take(column.codes)
+        farthest = 2 * sum(weights.values()) + 1
+        for feature, codes in zip(self._kin, self._kin_codes, strict=True):
+            if feature.column in weights and (code := _level_codes(feature, table).item()):
+                distance += farthest * (codes != code)
+            farthest *= 2
         closest = np.flatnonzero(distance <= np.sort(distance)[:SHORTLIST][-1])
         closest = closest[np.argsort(distance[closest], kind="stable")[:SHORTLIST]]
         # Shared words count too, but splitting texts is slow, so only the shortlist gets credit.
@@ -84,7 +101,9 @@ class Comparables:
         for row in closest[np.argsort(distance[closest], kind="stable")[:COUNT]].tolist():
             cells, values = self.rows.record(row), self.model.show(self.rows, row)
             differing = {f.name: values[f.name] for f in given if cells[f.name] != record[f.name]}
-            found.append(Comparable(float(self.rows.prices[row]), values, differing))
+            name = " ".join(values[n] for n in self._naming if cells[n]).replace("_", " ")
+            number, price = int(self.rows.row_numbers[row]) or None, float(self.rows.prices[row])
+            found.append(Comparable(name, number, price, values, differing))
         return found
 
     def _apart(self, name: str, column: Column, value: float | str) -> Array:
@@ -93,6 +112,11 @@ class Comparables:
             return differs
         steps: Array = np.abs(column.values - value) / self._spreads[name]
         return np.nan_to_num(np.minimum(steps, 2), nan=1.0)
+
+
+def _level_codes(feature: Feature, table: Table) -> Array:
+    encoded = feature.encode(*feature.inputs(table))
+    return encoded.variables[:, 0].take(encoded.codes)
 
 
 def _overlap(one: str, other: str) -> float:

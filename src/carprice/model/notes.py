@@ -1,70 +1,66 @@
-"""Say what a price rests on less firmly: gaps, unseen values and numbers outside training."""
+"""Say what a price rests on less firmly."""
 
-from bisect import bisect
-from functools import cached_property
+from collections.abc import Iterator
+from functools import cache
+from itertools import compress
 
 import numpy as np
 
-from carprice.base.columns import Array, Column, remembered
-from carprice.base.errors import nearest
-from carprice.cells.text import shorten
-from carprice.data.schema import Field
-from carprice.model.saved import SavedModel
-
-SEPARATOR = " | "
-COMPARED_LEVELS = 100
-NEIGHBOURS = 6
-NOTED_TAGS = 3
+from carprice.base.columns import Array
+from carprice.data.table import Table
+from carprice.model.field_notes import FieldNotes, Noted
+from carprice.model.pairings import Pairing
+from carprice.model.predictor import Predictor
+from carprice.model.ranges import NO_RANGE
 
 
-class FieldNotes:
-    """`of(column)` gives the positions of the rows that need a note, and their notes."""
+class Notes:
+    """A number that was set aside comes first, then other odd values, and then the gaps."""
 
-    def __init__(self, field: Field, saved: SavedModel) -> None:
-        self.field, self._limits = field, saved.facts[field.name].limits
-        own = [feature for feature in saved.spec.features if feature.column == field.name]
-        self._filling = next(filter(None, (f.describe_fill(field) for f in own)), "")
-        # The last is the finest: a list's tags, where it is also a category.
-        self._vocabulary = next((feature for feature in reversed(own) if feature.choices()), None)
-        self.of = remembered(self._of_column)
+    def __init__(self, predictor: Predictor) -> None:
+        self._predictor, saved = predictor, predictor.saved
+        self._fields = [FieldNotes(field, saved) for field in predictor.whole.fields]
 
-    def _of_column(self, column: Column) -> tuple[list[int], list[str]]:
-        values: Array = column.values
-        notes, worth_a_look = np.full(len(values), "", object), np.ones(len(values), bool)
-        if self._limits:
-            worth_a_look = ~((values >= self._limits[0]) & (values <= self._limits[1]))
-        notes[worth_a_look] = [self._of_value(value) for value in values[worth_a_look].tolist()]
-        rows = np.flatnonzero((notes != "").take(column.codes))
-        return rows.tolist(), notes[column.codes[rows]].tolist()
+    def of(self, table: Table) -> list[list[str]]:
+        """Each row's notes."""
+        saved = self._predictor.saved
+        notes: list[list[str]] = [[] for _ in range(len(table))]
+        found = [field.of(table.columns[field.field.name]) for field in self._fields]
+        known, unknown = self._predictor.blanks(table)
+        parts = [*(f.far for f in found), *(_odd_pairs(p, table) for p in saved.pairings)]
+        for rows, texts in [*parts, *(f.odd for f in found)]:
+            for row, text in zip(rows, texts, strict=True):
+                notes[row].append(text)
+        for place, (rows, texts) in enumerate(f.gaps for f in found):
+            is_value = [True] * len(rows) if unknown is None else (~unknown[rows, place]).tolist()
+            for row, text in compress(zip(rows, texts, strict=True), is_value):
+                notes[row].append(text)
+        if unknown is not None:
+            for row, texts in self._of_unknown(known, unknown):
+                notes[row] += texts
+        return notes if saved.ranges else [[*own, NO_RANGE] for own in notes]
 
-    def _of_value(self, value: float | str) -> str:
-        name = self.field.name
-        if value != value or value == "":
-            return f"{name} is missing{self._filling}"
-        if isinstance(value, str):
-            new = self._vocabulary.unseen(value)[:NOTED_TAGS] if self._vocabulary else []
-            return SEPARATOR.join(f"{name} '{v}' is {self._unknown(v)}" for v in map(shorten, new))
-        if not self._limits:
-            return ""
-        shown, low, high = map(self.field.show, (value, *self._limits))
-        return f"{name} {shown} is outside the training range, {low} to {high}"
-
-    def _unknown(self, value: str) -> str:
-        if self._vocabulary and (words := self._vocabulary.describe_unseen()):
-            return words
-        known, backwards = self._spellings
-        if len(known) > COMPARED_LEVELS:
-            # One slip leaves either the start or the end intact, so look where each one sorts.
-            known = _around(known, value) + [w[::-1] for w in _around(backwards, value[::-1])]
-        match = nearest(value, known)
-        return "unknown to the model" + (f" (nearest: '{shorten(match)}')" if match else "")
-
-    @cached_property
-    def _spellings(self) -> tuple[list[str], list[str]]:
-        known = self._vocabulary.choices() if self._vocabulary else []
-        return sorted(known), sorted(word[::-1] for word in known)
+    def _of_unknown(self, table: Table, unknown: Array) -> Iterator[tuple[int, list[str]]]:
+        predictor, texts = self._predictor, []
+        rows, twins = np.flatnonzero(unknown.any(axis=1)), np.zeros(1, np.intp)
+        if len(table) > 1:
+            distinct, twins = predictor.averager.distinct(table, unknown)
+            table, unknown = table.take(distinct), unknown[distinct]
+        for mask, question in zip(
+            unknown, predictor.averager.questions(table, unknown), strict=True
+        ):
+            *others, last = compress(predictor.names, mask)
+            if not others:
+                texts.append([f"{last} is missing, so the price averages over what it could be"])
+                continue
+            listed = f"{', '.join(others)} and {last} are missing"
+            texts.append([f"{listed}, so the price averages over what they could be"])
+            if useful := predictor.adviser.most_useful(question):
+                texts[-1].append(f"giving {useful} would narrow the range most")
+        return zip(rows.tolist(), map(texts.__getitem__, twins.tolist()), strict=True)
 
 
-def _around(ordered: list[str], word: str) -> list[str]:
-    place = bisect(ordered, word)
-    return ordered[max(0, place - NEIGHBOURS) : place + NEIGHBOURS]
+def _odd_pairs(pairing: Pairing, table: Table) -> Noted:
+    columns = table.columns[pairing.fine], table.columns[pairing.broad]
+    texts = list(map(cache(pairing.note), *(column.cells().tolist() for column in columns)))
+    return Noted([row for row, text in enumerate(texts) if text], list(filter(None, texts)))

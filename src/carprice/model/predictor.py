@@ -1,80 +1,110 @@
-"""A saved model's arithmetic: log prices, their spread, and each column's share of them."""
+"""From typed rows to prices and reasons: by the whole model, or by averaging it over unknowns."""
 
-from collections.abc import Iterator
+from functools import cached_property
+from statistics import NormalDist
 
 import numpy as np
 
-from carprice.base.columns import Array, is_gap
+from carprice.base.columns import Array
 from carprice.data.table import Table
-from carprice.features.encoder import CACHED_ROWS, EncodedRows, Encoder
+from carprice.features.encoder import EncodedRows
 from carprice.features.feature import total
 from carprice.members.member import Attribution
-from carprice.model.ranges import Novelty
 from carprice.model.results import Prices
 from carprice.model.saved import SavedModel
+from carprice.model.unknown.advice import Adviser
+from carprice.model.unknown.averaging import LENDERS, Averager
+from carprice.model.unknown.blanks import BlankFinder, Blanks
+from carprice.model.whole import Estimate, WholeModel
 
 
 class Predictor:
-    """Works on typed rows. `fields` are the inputs that some feature reads."""
+    """A model without pools, such as the course's, fills its gaps and has no unknown fields."""
 
     def __init__(self, saved: SavedModel) -> None:
-        self.saved, self._members, ranges = saved, saved.members, saved.ranges
-        noise = np.array(ranges.noise) if ranges else None
-        self.encoder = Encoder(saved.spec, saved.ridge.weights, noise)
-        self._novelty = Novelty(self.encoder.layout, ranges.block_variances if ranges else {})
-        self.fields = saved.spec.fields(saved.schema)
+        self.saved, self.whole = saved, WholeModel(saved)
+        self.names = [field.name for field in self.whole.fields]
+        self._sigmas = NormalDist().inv_cdf((1 + saved.ranges.level) / 2) if saved.ranges else 0
+        limits = {name: saved.facts[name].limits for name in self.names}
+        self._blanks = saved.pools and BlankFinder(limits, saved.pools.common_blanks)
+
+    @cached_property
+    def averager(self) -> Averager:
+        """Made when the first unknown field is met."""
+        assert self.saved.pools
+        return Averager(self.saved.pools, self.names)
+
+    @cached_property
+    def adviser(self) -> Adviser:
+        """Likewise."""
+        return Adviser(self.averager)
+
+    def blanks(self, table: Table) -> Blanks:
+        """Which cells count as unknown."""
+        return self._blanks.find(table) if self._blanks else Blanks(table, None)
 
     def logs(self, table: Table) -> Array:
         """Log prices, (rows,)."""
-        logs = np.empty(len(table))
-        for rows in self._encode(table):
-            logs[rows.positions] = self._logs(rows)
-        return logs
-
-    def spread(self, table: Table) -> tuple[Array, Array]:
-        """Log prices, and their variance up to the ranges' `multiple` or NaN. Both are (rows,)."""
-        if not (ranges := self.saved.ranges):
-            return self.logs(table), np.full(len(table), np.nan)
-        logs, variance = np.empty((2, len(table)))
-        for rows in self._encode(table):
-            noise = (total(rows.noises) + ranges.noise[0]).clip(*ranges.noise_limits)
-            logs[rows.positions] = self._logs(rows)
-            variance[rows.positions] = np.exp(2 * noise) + self._novelty.of(rows)
-        for name, extra in ranges.gap_variances.items():
-            column = table.columns[name]
-            variance += (is_gap(column.values) * extra).take(column.codes)
-        return logs, variance
+        return self._estimate(*self.blanks(table), with_range=False).logs
 
     def prices(self, table: Table) -> Prices:
         """Each row's price and range."""
-        logs, variance = self.spread(table)
-        half = np.sqrt(variance) * (self.saved.ranges.multiple if self.saved.ranges else 1)
-        to_price = self.saved.spec.to_price
-        return Prices(to_price(logs), np.maximum(to_price(logs - half), 0), to_price(logs + half))
+        logs, squared_half = self._estimate(*self.blanks(table), with_range=True)
+        half, lean = np.sqrt(squared_half), self.saved.ranges.lean if self.saved.ranges else 0
+        ends = logs, logs - (1 - lean) * half, logs + (1 + lean) * half
+        return Prices(*np.maximum(self.saved.spec.to_price(np.array(ends)), 0))
 
-    def attribute(self, table: Table) -> Attribution:
-        """The blend of the members' reasons, for a few rows, before the price limits."""
-        (rows,) = self.encoder.encode(table)
-        found = {name: member.attribute(rows) for name, member in self._members.items()}
-        mix, is_unseen = self.saved.blend.mix, self.saved.blend.is_unseen(rows)
-        effects = {
-            field.name: mix(
-                {n: a.effects.get(field.name, 0.0) for n, a in found.items()}, is_unseen
-            )
-            for field in self.fields
-        }
-        return Attribution(mix({name: a.typical for name, a in found.items()}, is_unseen), effects)
+    def attribute(self, car: Table) -> Attribution:
+        """One row's reasons. Unknown fields get none.
 
-    def _logs(self, rows: EncodedRows) -> Array:
-        blend, (low, high) = self.saved.blend, self.saved.log_limits
-        predicted = {name: member.predict(rows) for name, member in self._members.items()}
-        logs: Array = np.minimum(np.maximum(blend.mix(predicted, blend.is_unseen(rows)), low), high)
-        return logs
+        If it has any, the others are made known one by one, broadest first, and each is credited
+        with the step that the price then takes.
+        """
+        car, unknown = self.blanks(car)
+        if unknown is None:
+            return self.whole.attribute(car)
+        order = [*(feature.column for feature in self.saved.kin()), *self.saved.ranked()]
+        places = [self.names.index(name) for name in dict.fromkeys(order)]
+        given = [place for place in places if not unknown[0, place]]
+        masks = np.ones((len(given) + 1, len(self.names)), bool)
+        masks[:, given] = ~np.tri(len(given) + 1, len(given), -1, bool)
+        logs = self._average(car.take(np.zeros(len(masks), np.intp)), masks, False).logs
+        steps = zip(given, np.diff(logs)[:, None], strict=True)
+        return Attribution(logs[:1], {self.names[place]: step for place, step in steps})
 
-    def _encode(self, table: Table) -> Iterator[EncodedRows]:
-        """Like rows take like branches, so sorting them by the key halves the trees' time."""
-        layout, key = self.encoder.layout, self.saved.blend.key
-        if len(table) <= CACHED_ROWS or not self.saved.boosters or key is None:
-            return self.encoder.encode(table)
-        column = table.columns[layout.variables[layout.variable_rows[key]].column]
-        return self.encoder.encode(table, np.argsort(column.codes, kind="stable"))
+    def _estimate(self, table: Table, unknown: Array | None, with_range: bool) -> Estimate:
+        if unknown is None:
+            return self.whole.estimate(table, with_range)
+        if len(table) == 1:  # nothing to sort, and its cells stay remembered
+            return self._average(table, unknown, with_range)
+        found, is_whole = np.empty((2, len(table))), ~np.asarray(unknown.any(axis=1))
+        found[:, is_whole] = self.whole.estimate(table.take(is_whole), with_range)
+        rows, twins = self.averager.distinct(table, unknown)
+        averaged = self._average(table.take(rows), unknown[rows], with_range)
+        found[:, ~is_whole] = np.take(averaged, twins, axis=1)
+        return Estimate(*found)
+
+    def _average(self, table: Table, unknown: Array, with_range: bool) -> Estimate:
+        average, found = self.averager.average(table, unknown), np.empty((2, LENDERS, len(table)))
+        for rows in self.whole.encode(table):
+            lenders, gaps = average.lenders[rows.positions], unknown[rows.positions].T
+            filled = rows.borrowing(self._typical, lenders, gaps.take(self._readers, axis=0))
+            each = self.whole.estimate_rows(filled, with_range)
+            found[..., rows.positions] = np.reshape(each, (2, LENDERS, -1))
+        own = average.weight * found[0] - average.lent.T
+        mean = total(own) / LENDERS
+        # `own` still holds the known half of each cross with an unknown field. The whole cross
+        # varies four times as much as a half, and the pools have counted one.
+        variance = average.variance + 3 * total((own - mean) ** 2) / (LENDERS - 1)
+        squared_half = average.weight * total(found[1]) / LENDERS + self._sigmas**2 * variance
+        return Estimate((mean + average.shift).clip(*self.saved.log_limits), squared_half)
+
+    @cached_property
+    def _readers(self) -> Array:
+        """The field that each feature reads."""
+        return np.array([self.names.index(f.column) for f in self.saved.spec.features])
+
+    @cached_property
+    def _typical(self) -> EncodedRows:
+        rows = self.averager.pools.typical_rows()
+        return next(self.whole.encoder.encode(rows, size=len(rows)))

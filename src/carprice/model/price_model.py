@@ -17,9 +17,9 @@ from carprice.data.table import Table
 from carprice.features.design import Design
 from carprice.files.frames import from_frame
 from carprice.files.raw import RawTable
-from carprice.model.notes import SEPARATOR, FieldNotes
+from carprice.model.field_notes import SEPARATOR
+from carprice.model.notes import Notes
 from carprice.model.predictor import Predictor
-from carprice.model.ranges import NO_RANGE
 from carprice.model.results import Adjustment, Explanation, Quote
 from carprice.model.saved import damaged, decode
 
@@ -35,8 +35,7 @@ class PriceModel:
         self.schema, self.parser = self.saved.schema, Parser(self.saved.schema)
         try:
             self.predictor = Predictor(self.saved)
-            self.fields = self.predictor.fields
-            self._field_notes = [FieldNotes(field, self.saved) for field in self.fields]
+            self.fields, self._notes = self.predictor.whole.fields, Notes(self.predictor)
         except (ValueError, LookupError) as error:
             raise damaged(source, str(error)) from None
 
@@ -95,13 +94,13 @@ class PriceModel:
         prices = np.column_stack(self.predictor.prices(table)).tolist()
         return [
             Quote(price, low, high, notes) if self.saved.ranges else Quote(price, None, None, notes)
-            for (price, low, high), notes in zip(prices, self._notes(table), strict=True)
+            for (price, low, high), notes in zip(prices, self._notes.of(table), strict=True)
         ]
 
     def quote_raw(self, raw: RawTable) -> dict[str, Array]:
         """The columns to add to a table. A bad cell is a noted gap; a torn row has no price."""
         table, unreadable = self.parser.parse(raw)
-        prices, notes = self.predictor.prices(table), self._notes(table)
+        prices, notes = self.predictor.prices(table), self._notes.of(table)
         for cell in reversed(unreadable):
             notes[cell.row].insert(0, cell.message)
         for row, reason in raw.faults.items():
@@ -117,7 +116,8 @@ class PriceModel:
         table = self.read(car)
         typical, effects = self.predictor.attribute(table)
         typical = np.asarray(typical)
-        steps = [(name, text, effects[name].item()) for name, text in self.show(table).items()]
+        shown = self.show(table)
+        steps = [(name, shown[name], effect.item()) for name, effect in effects.items()]
         log = typical.item() + sum(effect for _, _, effect in steps)
         if excess := float(np.clip(log, *self.saved.log_limits)) - log:
             steps.append(("price limit", "reached", excess))
@@ -129,7 +129,14 @@ class PriceModel:
             typical_price=self.saved.spec.to_price(typical).item(),
             typical_log=typical.item(),
             adjustments=[Adjustment(*s, 100 * math.expm1(min(s[2], 100))) for s in steps],
+            assumed=self._assumed(table),
         )
+
+    def _assumed(self, car: Table) -> dict[str, str]:
+        car, unknown = self.predictor.blanks(car)
+        likely = {} if unknown is None else self.predictor.adviser.likely_values(car, unknown)
+        fields = {field.name: field for field in self.fields}
+        return {n: fields[n].show_roughly(likely[n]) for n in self.saved.ranked() if n in likely}
 
     def show(self, table: Table, row: int = 0) -> dict[str, str]:
         """One typed row's fields, as people write them."""
@@ -140,10 +147,3 @@ class PriceModel:
         """The matrix that `w` multiplies, (rows, weights). It is sparse if there are crosses."""
         x = Design(self.saved.spec, self.read(frame)).matrix()[:, 1:]
         return x if self.saved.spec.crosses else x.toarray()
-
-    def _notes(self, table: Table) -> list[list[str]]:
-        notes: list[list[str]] = [[] for _ in range(len(table))]
-        for field in self._field_notes:
-            for row, note in zip(*field.of(table.columns[field.field.name]), strict=True):
-                notes[row].append(note)
-        return notes if self.saved.ranges else [[*own, NO_RANGE] for own in notes]

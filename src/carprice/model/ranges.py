@@ -9,16 +9,18 @@ from carprice.base.columns import Array
 from carprice.features.design import Layout
 from carprice.features.encoder import EncodedRows
 from carprice.features.feature import NO_ENTRY, total
+from carprice.members.ridge.member import RIDGE
 
 NO_RANGE = "no range: the model had too few validation rows to calibrate one"
 
 
 class Ranges(msgspec.Struct, frozen=True):
-    """Half a range, in log space, is `multiple` × √(noise² + novelty + gaps).
+    """Half a range, in log space, is `multiple` × √(noise² + novelty + disagreement + gaps).
 
-    log(noise) is `noise` (weights for the intercept and the features' own columns), kept within
-    `noise_limits`. Novelty adds up `block_variances` over the blocks in which a row's level is
-    unseen. Gaps add up `gap_variances` over its missing fields.
+    It reaches 1 + `lean` halves above the price, and 1 - `lean` below. log(noise) is `noise`
+    (weights for the intercept and the features' own columns), kept within `noise_limits`. Novelty
+    adds up `block_variances` over the blocks in which a row's level is unseen. The members'
+    disagreement counts `disagreement` times. Gaps add up `gap_variances` over filled fields.
     """
 
     level: float
@@ -26,7 +28,15 @@ class Ranges(msgspec.Struct, frozen=True):
     noise: list[float]
     noise_limits: tuple[float, float]
     block_variances: dict[str, float]
-    gap_variances: dict[str, float]
+    gap_variances: dict[str, float] = {}
+    disagreement: float = 0.0
+    lean: float = 0.0
+
+
+def disagreement(predicted: Mapping[str, Array], blended: Array) -> Array:
+    """The mean squared distance of the members beside the ridge from the blend, (rows,)."""
+    squares = [(logs - blended) ** 2 for name, logs in predicted.items() if name != RIDGE]
+    return sum(squares, np.zeros(len(blended))) / max(len(squares), 1)
 
 
 class Novelty:

@@ -27,12 +27,16 @@ class Adjustment(msgspec.Struct, frozen=True):
 
 
 class Explanation(Quote, frozen=True):
-    """`typical_log` plus every adjustment's `log_effect` is the log of the predicted price."""
+    """`typical_log` plus every adjustment's `log_effect` is the log of the predicted price.
+
+    An unknown field has no adjustment. `assumed` has its likely value, where one stands out.
+    """
 
     range_level: float | None
     typical_price: float
     typical_log: float
     adjustments: list[Adjustment]
+    assumed: dict[str, str]
 
 
 class Prices(NamedTuple):

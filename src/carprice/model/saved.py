@@ -7,13 +7,15 @@ import msgspec
 
 from carprice.base.errors import InputError
 from carprice.data.schema import Schema
-from carprice.features.spec import Spec
+from carprice.features.spec import AnyFeature, Spec
 from carprice.members.member import Member
 from carprice.members.ridge.member import RIDGE, Ridge
 from carprice.members.trees.booster import Booster
 from carprice.model.blend import Blend
 from carprice.model.migration import from_format_1
+from carprice.model.pairings import Pairing
 from carprice.model.ranges import Ranges
+from carprice.model.unknown.pools import Pools
 
 FORMAT = 2
 
@@ -36,12 +38,31 @@ class SavedModel(msgspec.Struct, frozen=True):
     blend: Blend
     ranges: Ranges | None = None
     facts: dict[str, FieldFacts] = {}
+    pools: Pools | None = None
+    pairings: list[Pairing] = []
     format: int = FORMAT
 
     @property
     def members(self) -> dict[str, Member]:
         """All that is blended, by name."""
         return {RIDGE: self.ridge, **self.boosters}
+
+    def kin(self) -> list[AnyFeature]:
+        """The category that says best what a thing is, such as its model, after its parent.
+
+        That is the solver's key, unless a single other category moves the price more.
+        """
+        factors = {v.name for v in self.spec.variables() if v.is_factor}
+        named = {f.name: f for f in self.spec.features if f.name in factors}
+        keys = self.ridge.grouping or [self.blend.key or ""]  # format 1 kept only the last
+        choices = [[named[key] for key in keys if key in named], *([f] for f in named.values())]
+        return max(
+            choices, key=lambda c: sum(self.facts[n].importance for n in {f.column for f in c})
+        )
+
+    def ranked(self) -> list[str]:
+        """The fields' names, from the one that moves the price most."""
+        return sorted(self.facts, key=lambda name: -self.facts[name].importance)
 
 
 class _Header(msgspec.Struct):

@@ -4,20 +4,18 @@ import numpy as np
 from msgspec.structs import replace
 
 from carprice.base.params import FinalParams
-from carprice.data.schema import Schema
 from carprice.data.table import Table, concat, sample, sample_rows
 from carprice.features.design import Design
-from carprice.features.encoder import Encoder
-from carprice.features.spec import Spec
-from carprice.members.ridge.member import Ridge
-from carprice.members.ridge.noise import SAMPLE_ROWS, fit_noise
+from carprice.members.ridge.noise import SAMPLE_ROWS
 from carprice.members.ridge.plan import Plan, extend_plan
 from carprice.members.trees.booster import Boosters
 from carprice.model import PriceModel
-from carprice.model.predictor import Predictor
+from carprice.model.pairings import learn_pairings
 from carprice.model.saved import FieldFacts, SavedModel, encode
+from carprice.model.whole import WholeModel
 from carprice.training.ranges import calibrate, with_gap_variances
 from carprice.training.tune import Choice
+from carprice.training.unknown.fit import learn_pools
 
 FACT_ROWS = 10_000
 # No price is given that lies further than this factor outside all training prices.
@@ -35,32 +33,31 @@ def train_final(
     ridge, loo = replace(plan.ridge, lam=choice.lam).fit(Design(spec, both))
     if plan.is_learned:
         ridge = ridge.with_weights(np.round(ridge.weights, 9))  # halves the file
-    ridge, facts = _describe(ridge, spec, schema, both)
     extremes = [both.prices.min() / PRICE_LIMIT_FACTOR, both.prices.max() * PRICE_LIMIT_FACTOR]
     low, high = spec.to_log(np.array(extremes)).tolist()
     schema = replace(schema, target=schema.target.seeing(both.prices))  # not test prices
-    saved = SavedModel(ridge, schema, spec, (low, high), trees, choice.blend, facts=facts)
-    rows = sample_rows(len(train), SAMPLE_ROWS)
+    saved = _described(SavedModel(ridge, schema, spec, (low, high), trees, choice.blend), both)
+    model, rows = WholeModel(saved), sample_rows(len(train), SAMPLE_ROWS)
     train = train.take(rows)
-    own = spec.to_log(train.prices) - Predictor(saved).logs(train) if loo is None else loo[rows]
-    noise = fit_noise(spec, ridge.grouping, train, own)
-    if ranges := calibrate(plan, noise, val, choice, params.range_level):
-        saved = replace(saved, ranges=with_gap_variances(saved, train, ranges))
-    return PriceModel(encode(saved))
+    errors = spec.to_log(train.prices) - model.estimate(train).logs if loo is None else loo[rows]
+    ranges, pools = calibrate(plan, train, errors, val, choice, params.range_level), None
+    if plan.params.averages_unknowns:
+        filled = {number.column for number in spec.numbers() if number.name in plan.params.fills}
+        pools = learn_pools(model, both, filled)
+    if ranges and not pools:
+        ranges = with_gap_variances(saved, train, ranges)
+    return PriceModel(encode(replace(saved, ranges=ranges, pools=pools)))
 
 
-def _describe(
-    ridge: Ridge, spec: Spec, schema: Schema, table: Table
-) -> tuple[Ridge, dict[str, FieldFacts]]:
-    """The ridge with each column's mean effect, and the columns' facts."""
-    encoded = Encoder(spec, ridge.weights).encode(sample(table, FACT_ROWS))
-    runs = [ridge.attribute(rows).effects for rows in encoded]
-    effects = {name: np.concatenate([run[name] for run in runs]) for name in runs[0]}
-    facts = {}
-    for field in spec.fields(schema):
-        values, limits = table.columns[field.name].values, None
-        if field.is_numeric and not np.isnan(values).all():
+def _described(saved: SavedModel, table: Table) -> SavedModel:
+    """With what reasons and notes need to know of the training rows."""
+    facts, effects = {}, WholeModel(saved).ridge_effects(sample(table, FACT_ROWS))
+    for name, effect in effects.items():
+        values, limits = table.columns[name].values, None
+        if values.dtype != object and not np.isnan(values).all():
             limits = float(np.nanmin(values)), float(np.nanmax(values))
-        facts[field.name] = FieldFacts(float(np.std(effects.get(field.name, 0))), limits)
+        facts[name] = FieldFacts(float(effect.std()), limits)
     means = {name: float(effect.mean()) for name, effect in effects.items()}
-    return replace(ridge, mean_effects=means), facts
+    saved = replace(saved, ridge=replace(saved.ridge, mean_effects=means), facts=facts)
+    textual = [name for name in saved.ranked() if saved.schema.kinds[name] in ("category", "text")]
+    return replace(saved, pairings=learn_pairings(table, textual))

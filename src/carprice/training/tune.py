@@ -18,23 +18,24 @@ from carprice.members.ridge.plan import Plan
 from carprice.members.ridge.solve import THREADS
 from carprice.members.trees.fit import BROAD
 from carprice.model.blend import Blend
-from carprice.model.ranges import Novelty
+from carprice.model.ranges import Novelty, disagreement
 
 # The blend starts from an even split, which counts for as much as this many validation rows.
-PRIOR_ROWS = 100
+PRIOR_ROWS = 400
 MATERIAL_FALL = 0.002
 
 
 class Choice(msgspec.Struct, frozen=True):
-    """What the validation rows decided, with their blended log prices and their novelty.
+    """What the validation rows decided, and what the ranges need to know of those rows.
 
-    Those two are the bytes of float64 arrays of shape (rows,).
+    Their blended log prices, novelty and disagreement are the bytes of float64 arrays, (rows,).
     """
 
     lam: float
     blend: Blend
     val_logs: bytes
     val_novelty: bytes
+    val_disagreement: bytes
 
 
 class Tuning(NamedTuple):
@@ -74,7 +75,9 @@ def tune(
     for_new_levels = [BROAD] if BROAD in others else list(others)
     blend.seen.update(_blend_weights(logs, actual, ~unseen, list(others)))
     blend.unseen.update(_blend_weights(logs, actual, unseen, for_new_levels))
-    choice = Choice(grid[best], blend, blend.mix(logs, unseen).tobytes(), novelties.tobytes())
+    blended = blend.mix(logs, unseen)
+    by_row = blended, novelties, disagreement(logs, blended)
+    choice = Choice(grid[best], blend, *(values.tobytes() for values in by_row))
     return Tuning(choice, dict(zip(grid, scores.tolist(), strict=True)), logs)
 
 
@@ -96,7 +99,9 @@ def _blend_weights(
     size = np.abs(leads).max(axis=0) + np.abs(misses) + 1e-12
     damping = np.minimum(1, np.quantile(size, 0.98) / size) if len(size) else size
     leads, misses = leads * damping, misses * damping
-    pull = PRIOR_ROWS * (leads**2).sum() / max(leads.size, 1) + 1e-12
+    # A member that strays further than the ridge misses must not gain from the prior for that.
+    spread = min((values**2).sum() / max(values.size, 1) for values in (leads, misses))
+    pull = PRIOR_ROWS * spread + 1e-12
     gram, moments = leads @ leads.T + pull * np.eye(len(names)), leads @ misses + pull * prior
     weights = np.maximum(np.linalg.solve(gram, moments), 0)
     shares = np.round(weights / max(1, weights.sum()), 4).tolist()

@@ -48,6 +48,9 @@ def explain(model_path: Path, words: list[str], as_json: bool) -> None:
     say(*_quote_lines(why, model), "")
     say(f"From a typical price of {_price(why.typical_price)}, one after another:")
     say(*(f"  {a.column} = {a.value}: {_percent(a.percent)}" for a in why.adjustments), "")
+    if why.assumed:
+        say("Not given, and so averaged over:")
+        say(*(f"  {name}: probably {value}" for name, value in why.assumed.items()), "")
     if similar:
         say("The most similar training rows, and how they differ:", *map(_comparison, similar))
     else:
@@ -85,4 +88,5 @@ def _percent(percent: float) -> str:
 
 def _comparison(row: Comparable) -> str:
     differences = ", ".join(f"{name} = {value}" for name, value in row.differences.items())
-    return f"  {_price(row.price):>10}  {differences or 'the same in every field given'}"
+    name = ", ".join(filter(None, [row.name, f"row {row.row}" if row.row else ""]))
+    return f"  {_price(row.price):>10}  {name}: {differences or 'the same in every field given'}"

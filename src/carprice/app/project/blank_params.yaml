@@ -10,7 +10,7 @@ data:
 
 split:
   # The methods group and time need their columns in `by`.
-  method: distinct  # distinct (equal rows stay together), shuffle, group or time
+  method: distinct  # distinct (repeats stay together), shuffle, group or time
   by: []
   val_share: 0.2
   test_share: 0.2
@@ -19,6 +19,7 @@ split:
 features:
   # numbers, categories and words: auto, or a list of columns.
   # crosses: auto, or a list of pairs of columns.
+  # directions: auto or free, or up, down or free by column, as in {mileage: down}.
   target_transform: log  # log or log1p
   derived: {}  # new numbers, each a reference minus a column
   numbers: auto
@@ -33,10 +34,12 @@ features:
   missing_indicators: true
   penalties: auto  # auto (learned for each block of columns) or identity
   robust: true  # give wild prices less weight
+  directions: auto
+  unknowns: auto  # average over what a missing field could be, fill it, or auto
 
 trees:
   kind: boosting  # none, forest or boosting
-  max_rounds: 400
+  max_rounds: 1200
   seed: 0
 
 tune:
@@ -50,4 +53,6 @@ final:
 
 evaluate:
   # segments: auto, or a list of columns by which to report test error.
+  # questions: auto, or a list of lists of columns with which to ask for test prices.
   segments: auto
+  questions: auto

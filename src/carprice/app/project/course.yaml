@@ -34,6 +34,8 @@ features:
   missing_indicators: false
   penalties: identity
   robust: false
+  directions: free
+  unknowns: fill
 trees:
   kind: none
 tune:

@@ -19,7 +19,7 @@ from carprice.base.writes import write_bytes
 def write_report(project: Path, output: Path) -> None:
     """The report of the project's last run."""
     run = read_run(project)
-    unit, facts = run.model.schema.target.unit, run.model.facts
+    unit = run.model.schema.target.unit
     templates = Environment(
         loader=FileSystemLoader(Path(__file__).with_name("templates")),
         autoescape=True,
@@ -43,7 +43,7 @@ def write_report(project: Path, output: Path) -> None:
         run=run,
         caveats=list(caveats(run)),
         median_miss=median(abs(point["predicted"] / point["actual"] - 1) for point in points),
-        drivers=sorted(facts, key=lambda name: -facts[name].importance),
+        drivers=run.model.ranked(),
     )
     try:
         write_bytes(output, html.encode())

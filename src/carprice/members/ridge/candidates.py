@@ -44,9 +44,10 @@ def list_candidates(design: Design, weights: Array) -> list[Candidate]:
     ranked = sorted((a for a in effects if a.levels != 1), key=effects.__getitem__, reverse=True)
     rows = {variable: design.variable(variable.name) for variable in ranked[: 2 * MAX_VARIABLES]}
     variables = [v for v in rows if not _repeats_a_category(v, rows)][:MAX_VARIABLES]
+    directed = {name for number in design.spec.directed() for name in number.moving()}
     candidates = []
     for left, right in combinations_with_replacement(sorted(variables), 2):
-        if _worth_crossing(left, right):
+        if _worth_crossing(left, right) and not {left.name, right.name} <= directed:
             key, value = pair(left, right, rows[left], rows[right])
             present = np.flatnonzero(value).astype(np.int32)
             keys, cell = np.unique(key[present], return_inverse=True)

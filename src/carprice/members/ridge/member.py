@@ -8,11 +8,12 @@ import numpy as np
 from msgspec.structs import replace
 
 from carprice.base.columns import Array
-from carprice.features.design import Design
+from carprice.features.design import Design, Layout
 from carprice.features.encoder import EncodedRows
 from carprice.features.feature import total
 from carprice.members.member import Attribution, Fit, Member, by_column
 from carprice.members.ridge.batches import Batches
+from carprice.members.ridge.envelope import Envelope
 from carprice.members.ridge.noise import learn_weighting
 from carprice.members.ridge.rows import merge_rows
 from carprice.members.ridge.solve import Penalty, System, Weighting
@@ -21,8 +22,9 @@ RIDGE = "ridge"
 
 
 class Ridge(Member, frozen=True, kw_only=True, rename={"lam": "lambda"}):
-    """The log price is `w0 + x·w`, fitted with the penalty λD, where D is `penalties` by block.
+    """The log price is `w0 + x·w`, held to the directions of the spec's numbers.
 
+    It is fitted with the penalty λD, where D is `penalties` by block.
     The solver groups rows by the categories in `grouping`. A `robust` fit weighs rows by their
     leave-one-out errors. Reasons measure a column's effect from its entry in `mean_effects`.
     """
@@ -51,7 +53,7 @@ class Ridge(Member, frozen=True, kw_only=True, rename={"lam": "lambda"}):
     def prepare(self, design: Design) -> tuple[Callable[[float], Array], Array | None]:
         """The work that all λ share. Gives a function from λ to the weights, and the errors.
 
-        Those are leave-one-out errors, (rows,), with the model's own uncertainty scaled out.
+        Those are each row's error had it and its twins been left out, (rows,).
         """
         logs, errors, weighting = design.logs, None, None
         rows = merge_rows(design.table, logs) if self.robust else None
@@ -62,9 +64,8 @@ class Ridge(Member, frozen=True, kw_only=True, rename={"lam": "lambda"}):
         if rows:
             even = Weighting(rows.weights, np.ones(batches.width))
             plain = System(batches, centred, even, fits_all_levels=True).solve_with_rows(penalty)
-            errors = logs - (y - plain.scaled_errors())[rows.members]
-            merged_errors = np.bincount(rows.members, errors) / np.bincount(rows.members)
-            weighting = learn_weighting(batches, self.grouping, rows.weights, merged_errors)
+            errors = logs - (y - plain.left_out_errors())[rows.members]
+            weighting = learn_weighting(batches, self.grouping, rows.weights, plain.scaled_errors())
         system = System(batches, centred, weighting, fits_all_levels=True)
 
         def solve(lam: float) -> Array:
@@ -76,21 +77,30 @@ class Ridge(Member, frozen=True, kw_only=True, rename={"lam": "lambda"}):
 
     def predict(self, rows: EncodedRows) -> Array:
         logs: Array = total(rows.effects) + self.w0
-        return logs + total(self._cross_terms(rows)) if rows.layout.spec.crosses else logs
+        for terms in self._further_terms(rows):
+            logs += total(terms)
+        return logs
 
     def attribute(self, rows: EncodedRows) -> Attribution:
         """A cross is halved between its two columns."""
-        layout, halves = rows.layout, self._cross_terms(rows) / 2
-        columns = [feature.column for feature in layout.spec.features]
+        layout, (crosses, corrections) = rows.layout, self._further_terms(rows)
+        columns = [f.column for f in (*layout.spec.features, *layout.spec.directed())]
         columns += [layout.variables[row].column for row in layout.sides.ravel()]
-        effects = by_column(zip(columns, [*rows.effects, *halves, *halves], strict=True))
+        terms = [*rows.effects, *corrections, *crosses / 2, *crosses / 2]
+        effects = by_column(zip(columns, terms, strict=True))
         centred = {name: e - self.mean_effects.get(name, 0.0) for name, e in effects.items()}
         return Attribution(self.w0 + sum(self.mean_effects.values()), centred)
 
-    def _cross_terms(self, rows: EncodedRows) -> Array:
+    def _further_terms(self, rows: EncodedRows) -> tuple[Array, Array]:
+        """The crosses' terms, and the directed numbers' corrections. Each has a column a row."""
         index, value = rows.crosses
-        terms: Array = value * self._padded.take(index)
-        return terms
+        crosses = value * self._padded.take(index)
+        if envelope := self._prepared(rows, self._envelope):
+            return crosses, envelope.corrections(rows.variables, rows.effects, crosses)
+        return crosses, crosses[:0]
+
+    def _envelope(self, layout: Layout) -> Envelope | None:
+        return Envelope(layout, self.weights) if layout.spec.directed() else None
 
     @cached_property
     def _padded(self) -> Array:

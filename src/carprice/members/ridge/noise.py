@@ -21,8 +21,14 @@ MEDIAN_SIGMAS = 0.6745
 TINY = 1e-9
 
 
-def fit_noise(spec: Spec, grouping: Sequence[str], table: Table, errors: Array) -> Array:
-    """Weights for the intercept and the features' own columns that predict log |error|."""
+def fit_noise(
+    spec: Spec, grouping: Sequence[str], table: Table, errors: Array, steps: int = 0
+) -> Array:
+    """Weights for the intercept and the features' own columns that predict log |error|.
+
+    Each of the `steps` of a gamma regression moves them from the typical error towards the mean
+    one, which is larger where the tails are heavy.
+    """
     spec, rows = replace(spec, crosses=[]), sample_rows(len(table), SAMPLE_ROWS)
     size = np.abs(errors[rows])
     logs = np.log(size + 0.2 * size.mean() + TINY)
@@ -31,7 +37,15 @@ def fit_noise(spec: Spec, grouping: Sequence[str], table: Table, errors: Array) 
     for block in spec.blocks():
         if block.family == "raw":
             penalties[block.name] *= batches.design.variable(block.name).var()
-    return System(batches, logs[:, None]).solve(Penalty.of(spec.blocks(), penalties))[:, 0]
+    penalty = Penalty.of(spec.blocks(), penalties)
+    weights = System(batches, logs[:, None]).solve(penalty)[:, 0]
+    for _ in range(steps):
+        noise = log_noise(batches.design, weights)
+        ratios = size / np.exp(noise) + TINY
+        ratios = np.minimum(ratios, np.quantile(ratios, 0.99))
+        working = noise + ratios / ratios.mean() - 1
+        weights = System(batches, working[:, None]).solve(penalty)[:, 0]
+    return weights
 
 
 def log_noise(design: Design, weights: Array) -> Array:

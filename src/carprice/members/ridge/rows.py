@@ -1,11 +1,12 @@
-"""Merge rows with equal inputs, so that leaving a row out leaves out its twins too."""
+"""Merge twins, so that leaving a row out leaves them out too."""
 
 from typing import NamedTuple
 
 import numpy as np
 
 from carprice.base.columns import Array
-from carprice.data.table import Table, row_keys
+from carprice.data.table import Table
+from carprice.data.twins import twin_keys
 
 
 class Merged(NamedTuple):
@@ -22,7 +23,7 @@ class Merged(NamedTuple):
 
 def merge_rows(table: Table, logs: Array) -> Merged:
     """Twins share what the inputs leave out, so n different prices count as √n rows."""
-    keys = row_keys(table)
+    keys = twin_keys(table)
     _, first, members = np.unique(keys, return_index=True, return_inverse=True)
     _, distinct = np.unique(keys + table.prices.view(np.uint64), return_index=True)
     means = np.bincount(members, logs) / np.bincount(members)

@@ -1,6 +1,7 @@
 """Alternate between learning penalties and adding crosses, on training rows alone."""
 
 from collections.abc import Mapping, Sequence
+from typing import NamedTuple
 
 import numpy as np
 from msgspec.structs import replace
@@ -26,20 +27,27 @@ FIRST_PENALTY, FIRST_BY_FAMILY = 3.0, {"curve": 30.0}
 FADED_PENALTY, FADED_DEGREES = 3000.0, 0.3
 
 
+class Found(NamedTuple):
+    """The crosses to keep, a penalty for every block, and the leave-one-out RMSE with them."""
+
+    crosses: list[tuple[str, str]]
+    penalties: dict[str, float]
+    rmse: float
+
+
 def search(
     spec: Spec,
     grouping: Sequence[str],
     table: Table,
     params: FeatureParams,
     fixed: Mapping[str, float],
-) -> tuple[list[tuple[str, str]], dict[str, float]]:
-    """The crosses to keep, and a penalty for every block. Those in `fixed` are left as given."""
-    if len(table) > SEARCH_ROWS:
-        table = concat([table.take(_whole_levels(spec, grouping, table))])  # drops unused values
+) -> Found:
+    """On a sample of the rows. The penalties in `fixed` are left as given."""
+    table = search_sample(spec, grouping, table)
     rows = merge_rows(table, spec.to_log(table.prices))
     table, logs = table.take(rows.first), rows.logs - rows.logs.mean()
     given = [(cross.left, cross.right) for cross in spec.crosses]
-    penalties = {b.name: FIRST_BY_FAMILY.get(b.family, FIRST_PENALTY) for b in spec.blocks()}
+    penalties = first_penalties(spec)
     spec = with_crosses(spec, table, given)
     floored = {name: max(value, 1e-6) for name, value in fixed.items()}
     candidates, errors = None, None
@@ -68,7 +76,21 @@ def search(
         ]
         spec = replace(spec, crosses=[*kept, *(cross for cross, _ in new)])
     found = [(cross.left, cross.right) for cross in spec.crosses]
-    return given or found, {n: float(f"{p:.4g}") for n, p in penalties.items()} | dict(fixed)
+    rounded = {name: float(f"{penalty:.4g}") for name, penalty in penalties.items()}
+    rmse = float(np.sqrt(np.mean(result.solution.left_out_errors() ** 2)))
+    return Found(given or found, rounded | dict(fixed), float(f"{rmse:.4g}"))
+
+
+def first_penalties(spec: Spec) -> dict[str, float]:
+    """Where the search starts, by block."""
+    return {block.name: FIRST_BY_FAMILY.get(block.family, FIRST_PENALTY) for block in spec.blocks()}
+
+
+def search_sample(spec: Spec, grouping: Sequence[str], table: Table) -> Table:
+    """As many of the rows as a search can afford."""
+    if len(table) <= SEARCH_ROWS:
+        return table
+    return concat([table.take(_whole_levels(spec, grouping, table))])  # drops unused values
 
 
 def _whole_levels(spec: Spec, grouping: Sequence[str], table: Table) -> Array:

@@ -69,14 +69,16 @@ class Weighting(NamedTuple):
 
 
 class Solution(NamedTuple):
-    """`weights` is (columns, targets), `residuals` (rows, targets) and `leverage` (rows,).
-
-    A row's residual over 1 - leverage is its error had it been left out.
-    """
+    """`weights` is (columns, targets), `residuals` (rows, targets) and `leverage` (rows,)."""
 
     weights: Array
     residuals: Array
     leverage: Array
+
+    def left_out_errors(self) -> Array:
+        """Each row's error on the first target had it been left out, (rows,)."""
+        errors: Array = self.residuals[:, 0] / (1 - self.leverage)
+        return errors
 
     def scaled_errors(self) -> Array:
         """The first target's residuals, each scaled to the variance of the noise alone."""

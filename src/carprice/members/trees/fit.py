@@ -14,11 +14,13 @@ from carprice.base.params import TreeParams
 from carprice.data.table import Table, concat
 from carprice.features.design import Design
 from carprice.features.spec import Spec
+from carprice.members.ridge.plan import Plan
 from carprice.members.trees.booster import Booster
 from carprice.members.trees.inputs import BROAD_LEVELS
 
 BROAD = "broad"
-MIN_ROUNDS, PATIENCE = 100, 60
+MIN_ROUNDS, USUAL_ROUNDS, PATIENCE = 100, 400, 60
+LEAD = 0.95
 FOREST_TREES = 100
 
 
@@ -29,18 +31,26 @@ class Trees(NamedTuple):
     val_logs: dict[str, Array]
 
 
-def fit_trees(spec: Spec, train: Table, val: Table, params: TreeParams) -> Trees:
-    """The boosters that `params` asks for and that have something to read."""
+def fit_trees(plan: Plan, train: Table, val: Table, params: TreeParams) -> Trees:
+    """The boosters that `params` asks for and that have something to read.
+
+    Each round slows every price, so only a booster that is well ahead of the ridge goes on past
+    the usual number of them. That is the case in noisy listings with many near repeats.
+    """
+    spec, to_beat = plan.spec, LEAD * (plan.ridge_rmse or np.inf)
     if params.kind == "none" or not spec.features:
         return Trees({}, {})
     both = Design(Spec(spec.transform, spec.features), concat([train, val]))
     parts = both.take(slice(len(train))), both.take(slice(len(train), None))
 
     def grow(booster: Booster) -> tuple[Booster, Array]:
-        best, val_logs = booster.trial(*parts)
+        best, val_logs = booster.trial(*parts, lambda n, rmse: n == USUAL_ROUNDS and rmse > to_beat)
         settings = booster.settings | {"early_stopping_round": 0}
         if best:  # more rows, and a place in a blend, both call for a few more rounds
-            settings["num_iterations"] = min(params.max_rounds, max(MIN_ROUNDS, int(1.3 * best)))
+            most = (
+                params.max_rounds if best > USUAL_ROUNDS else min(params.max_rounds, USUAL_ROUNDS)
+            )
+            settings["num_iterations"] = min(most, max(MIN_ROUNDS, int(1.3 * best)))
         return Booster(booster.is_broad, settings).fit(both).member, val_logs
 
     wanted = _boosters(params, len(train))

@@ -16,6 +16,10 @@ function element(tag, className, ...children) {
   return made;
 }
 
+function chip(name, value) {
+  return element("span", "chip", element("span", "name", labelOf(name)), " ", spaced(value));
+}
+
 function money(amount) {
   const digits = amount < 100 ? 2 : 0;
   const options = { minimumFractionDigits: digits, maximumFractionDigits: digits };
@@ -69,18 +73,22 @@ function showReasons({ typical_price, adjustments }) {
   byId("reasons").replaceChildren(...rows);
 }
 
+function showAssumed({ assumed }) {
+  const guesses = Object.entries(assumed).map(([name, value]) => chip(name, value));
+  const lead = guesses.length ? "Not given, but probably: " : "";
+  byId("assumed").replaceChildren(lead, ...guesses);
+}
+
 function showComparables({ comparables, comparables_note }) {
   byId("comparables-note").textContent =
     comparables_note ?? "Their prices, and where they differ from your details.";
-  const rows = (comparables ?? []).map(({ price, differences }) => {
+  const rows = (comparables ?? []).map(({ name, row, price, differences }) => {
     const names = inputs.map((i) => i.dataset.field).filter((n) => Object.hasOwn(differences, n));
-    const chips = names.slice(0, SHOWN_DETAILS).map((name) => {
-      const label = element("span", "name", labelOf(name));
-      return element("span", "chip", label, " ", spaced(differences[name]));
-    });
+    const chips = names.slice(0, SHOWN_DETAILS).map((field) => chip(field, differences[field]));
     const hidden = names.length - chips.length;
     const tail = hidden ? `and ${hidden} more` : names.length ? "" : "Same in every field given";
-    const cell = element("td", "", ...chips, element("span", "name", tail));
+    const title = element("div", "", [name, row && `row ${row}`].filter(Boolean).join(", "));
+    const cell = element("td", "", title, ...chips, element("span", "name", tail));
     return element("tr", "", element("th", "amount", money(price)), cell);
   });
   byId("comparables").replaceChildren(...rows);
@@ -115,7 +123,8 @@ async function estimate() {
   clearProblems();
   document.body.classList.remove("stale");
   byId("result").hidden = byId("similar").hidden = !reply.ok;
-  for (const show of reply.ok ? [showQuote, showReasons, showComparables] : [showProblem]) {
+  const parts = [showQuote, showReasons, showAssumed, showComparables];
+  for (const show of reply.ok ? parts : [showProblem]) {
     show(reply.content);
   }
   return reply.ok;

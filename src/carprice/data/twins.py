@@ -1,0 +1,36 @@
+"""Which rows describe one and the same thing, so that holding out one must hold out all.
+
+With many columns, rows with equal inputs are a repeat or a trim, and a new row will be unlike them.
+With few, equal inputs are what a new row will have too. To keep those together would make every
+held-out level unseen, and so teach the model to ignore its levels.
+"""
+
+import numpy as np
+
+from carprice.base.columns import Array, value_counts
+from carprice.data.table import Table, row_keys, scramble, unrepeated
+
+FEW_COLUMNS, FEW_INPUTS = 2, 20
+RARELY_NEW, NEARLY_ALWAYS_NEW = 0.15, 0.9
+
+
+def twin_keys(table: Table) -> Array:
+    """A hash for each row, (rows,), that twins share. In a coarse table no row has a twin."""
+    keys = row_keys(table)
+    if not _is_coarse(table, keys):
+        return keys
+    order = np.argsort(keys, kind="stable")
+    earlier = np.arange(len(keys)) - keys[order].searchsorted(keys[order])
+    keys[order] += scramble(earlier.astype(np.uint64))
+    return keys
+
+
+def _is_coarse(table: Table, keys: Array) -> bool:
+    _, prices = np.unique(keys[unrepeated(table)], return_counts=True)
+    # Good and Turing's estimate of the chance that a new row has inputs never seen before.
+    new = (prices == 1).sum() / max(prices.sum(), 1)
+    named = (column for column in table.columns.values() if column.values.dtype == object)
+    levels = max((np.count_nonzero(value_counts(column)) for column in named), default=0)
+    is_one_name = 2 * levels > len(prices) and new < NEARLY_ALWAYS_NEW
+    is_small = len(table.columns) <= FEW_COLUMNS or len(prices) < FEW_INPUTS
+    return bool(is_small or is_one_name or new < RARELY_NEW)

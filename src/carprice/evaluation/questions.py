@@ -1,0 +1,40 @@
+"""How the model does when it is given a few fields, as people ask, and not a whole row."""
+
+from collections.abc import Iterator
+from typing import Any
+
+import numpy as np
+
+from carprice.data.table import Table, sample
+from carprice.evaluation.scores import rmse
+from carprice.model import PriceModel
+
+ASKED_ROWS = 2000
+
+
+def score_questions(
+    model: PriceModel, test: Table, questions: str | list[list[str]]
+) -> Iterator[dict[str, Any]]:
+    """For each list of fields, the scores on test rows with every other field left blank."""
+    test, spec = sample(test, ASKED_ROWS), model.saved.spec
+    if isinstance(questions, str):
+        questions = _usual_questions(model)
+    for labels in questions:
+        names = [model.schema.find(label, "evaluate.questions").name for label in labels]
+        predicted, low, high = model.predictor.prices(test.blanked(test.columns.keys() - names))
+        errors = spec.to_log(predicted) - spec.to_log(test.prices)
+        scores = {"fields": names, "rows": len(test), "rmse_log": rmse(errors)}
+        if model.saved.ranges:
+            covered = (low <= test.prices) & (test.prices <= high)
+            scores["coverage"] = round(float(np.mean(covered)), 4)
+        yield scores
+
+
+def _usual_questions(model: PriceModel) -> list[list[str]]:
+    """What a thing is called, such as its make and model, with the numbers that matter most."""
+    ranked, kinds = model.saved.ranked(), model.schema.kinds
+    numbers = [name for name in ranked if kinds[name] == "number"]
+    named = [feature.column for feature in model.saved.kin()] or ranked[:1]
+    asked = named[:1] + numbers[:1], named + numbers[:1], named + numbers[:2]
+    distinct = dict.fromkeys(tuple(dict.fromkeys(names)) for names in asked)
+    return [list(names) for names in distinct if len(names) < len(ranked)]

@@ -1,0 +1,92 @@
+"""What there is to say of one field's values: gaps, unseen ones, and numbers outside training."""
+
+from bisect import bisect
+from functools import cached_property
+from typing import NamedTuple
+
+import numpy as np
+
+from carprice.base.columns import Column, is_gap, remembered
+from carprice.base.errors import nearest
+from carprice.cells.text import shorten
+from carprice.data.schema import Field
+from carprice.model.saved import SavedModel
+from carprice.model.unknown.blanks import is_far
+
+SEPARATOR = " | "
+COMPARED_LEVELS = 100
+NEIGHBOURS = 6
+NOTED_TAGS = 3
+
+
+class Noted(NamedTuple):
+    """The positions of some rows, and a note for each."""
+
+    rows: list[int]
+    texts: list[str]
+
+
+class ByKind(NamedTuple):
+    """Notes on numbers that count as unknown, on other odd values, and on gaps."""
+
+    far: Noted
+    odd: Noted
+    gaps: Noted
+
+
+class FieldNotes:
+    """`of(column)` gives the notes on a typed column."""
+
+    def __init__(self, field: Field, saved: SavedModel) -> None:
+        self.field, self._limits = field, saved.facts[field.name].limits
+        own = [feature for feature in saved.spec.features if feature.column == field.name]
+        self._filling = next(filter(None, (f.describe_fill(field) for f in own)), "")
+        # The last is the finest: a list's tags, where it is also a category.
+        self._vocabulary = next((feature for feature in reversed(own) if feature.choices()), None)
+        self._drops_far = bool(saved.pools)
+        self.of = remembered(self._of_column)
+
+    def _of_column(self, column: Column) -> ByKind:
+        values, gaps = column.values, is_gap(column.values)
+        far, worth_a_look = np.zeros(len(values), bool), np.ones(len(values), bool)
+        if self._limits:
+            worth_a_look = ~((values >= self._limits[0]) & (values <= self._limits[1]))
+            far = is_far(values, self._limits) & self._drops_far
+        texts = np.full(len(values), "", object)
+        texts[worth_a_look] = [self._of_value(value) for value in values[worth_a_look].tolist()]
+        texts[far] += ", so far that it counts as unknown"
+        kinds = far, (texts != "") & ~far & ~gaps, gaps
+        found = (np.flatnonzero(kind.take(column.codes)) for kind in kinds)
+        return ByKind(*(Noted(rows.tolist(), texts[column.codes[rows]].tolist()) for rows in found))
+
+    def _of_value(self, value: float | str) -> str:
+        name = self.field.name
+        if value != value or value == "":
+            return f"{name} is missing{self._filling}"
+        if isinstance(value, str):
+            new = self._vocabulary.unseen(value)[:NOTED_TAGS] if self._vocabulary else []
+            return SEPARATOR.join(f"{name} '{v}' is {self._unknown(v)}" for v in map(shorten, new))
+        if not self._limits:
+            return ""
+        shown, low, high = map(self.field.show, (value, *self._limits))
+        return f"{name} {shown} is outside the training range, {low} to {high}"
+
+    def _unknown(self, value: str) -> str:
+        if self._vocabulary and (words := self._vocabulary.describe_unseen()):
+            return words
+        known, backwards = self._spellings
+        if len(known) > COMPARED_LEVELS:
+            # One slip leaves either the start or the end intact, so look where each one sorts.
+            known = _around(known, value) + [w[::-1] for w in _around(backwards, value[::-1])]
+        match = nearest(value, known)
+        return "unknown to the model" + (f" (nearest: '{shorten(match)}')" if match else "")
+
+    @cached_property
+    def _spellings(self) -> tuple[list[str], list[str]]:
+        known = self._vocabulary.choices() if self._vocabulary else []
+        return sorted(known), sorted(word[::-1] for word in known)
+
+
+def _around(ordered: list[str], word: str) -> list[str]:
+    place = bisect(ordered, word)
+    return ordered[max(0, place - NEIGHBOURS) : place + NEIGHBOURS]

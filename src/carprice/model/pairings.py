@@ -1,0 +1,71 @@
+"""Categories whose values go together, as a model does with its make."""
+
+from itertools import permutations
+
+import msgspec
+import numpy as np
+
+from carprice.base.columns import Array, Column, compact, is_gap, value_counts
+from carprice.cells.text import shorten
+from carprice.data.table import Table, row_keys
+
+WELL_KNOWN_ROWS = 3
+MAX_FALSE_ALARMS, MAX_MEAN_PARTNERS = 0.005, 1.25
+COMPARED_COLUMNS, KEPT_PAIRINGS = 12, 3
+
+
+class Pairing(msgspec.Struct, frozen=True):
+    """For each well-known level of the column `fine`, the levels of `broad` seen with it."""
+
+    fine: str
+    broad: str
+    partners: dict[str, list[str]]
+    well_known: list[str]
+
+    def note(self, fine: str, broad: str) -> str:
+        """What to say of this pair of values, or "" if it is no surprise."""
+        seen = self.partners.get(fine, [broad])
+        if broad in seen or broad not in self.well_known:
+            return ""
+        return (
+            f"{self.broad} '{shorten(broad)}' was never seen with {self.fine} '{shorten(fine)}', "
+            f"which goes with {', '.join(map(shorten, seen[:3]))}"
+        )
+
+
+def learn_pairings(table: Table, names: list[str]) -> list[Pairing]:
+    """The tightest among these columns. An honest new row seldom breaks one."""
+    table = table.take(np.unique(row_keys(table), return_index=True)[1])
+    columns = {name: compact(table.columns[name]) for name in names[:COMPARED_COLUMNS]}
+    found = []
+    for fine, broad in permutations(columns, 2):
+        if len(columns[fine].values) >= len(columns[broad].values):
+            pairs, counts = _pairs(columns[fine], columns[broad])
+            levels, partners = (len(np.unique(codes)) for codes in pairs)
+            # A pair seen once would have been a false alarm, had its row been left out.
+            is_tight = (counts == 1).sum() <= MAX_FALSE_ALARMS * counts.sum()
+            if is_tight and partners > 1 and len(counts) <= MAX_MEAN_PARTNERS * levels:
+                found.append((len(counts) / levels / partners, fine, broad, pairs))
+    tightest = sorted(found, key=lambda entry: entry[:3])[:KEPT_PAIRINGS]
+    return [_pairing(fine, broad, columns, pairs) for _, fine, broad, pairs in tightest]
+
+
+def _pairing(fine: str, broad: str, columns: dict[str, Column], pairs: Array) -> Pairing:
+    partners: dict[str, list[str]] = {}
+    levels = columns[broad].values
+    for level, partner in zip(columns[fine].values[pairs[0]], levels[pairs[1]], strict=True):
+        partners.setdefault(level, []).append(partner)
+    return Pairing(fine, broad, partners, levels[_well_known(columns[broad])].tolist())
+
+
+def _well_known(column: Column) -> Array:
+    is_known: Array = (value_counts(column) >= WELL_KNOWN_ROWS) & ~is_gap(column.values)
+    return is_known
+
+
+def _pairs(fine: Column, broad: Column) -> tuple[Array, Array]:
+    """The codes of the pairs of well-known levels, (2, pairs), and their numbers of rows."""
+    rows = _well_known(fine)[fine.codes] & _well_known(broad)[broad.codes]
+    keys = fine.codes[rows].astype(np.intp) * len(broad.values) + broad.codes[rows]
+    keys, counts = np.unique(keys, return_counts=True)
+    return np.array(np.divmod(keys, len(broad.values))), counts

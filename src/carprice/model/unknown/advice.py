@@ -1,0 +1,66 @@
+"""What a row's unknown fields probably are, and which of them is most worth finding out."""
+
+from functools import lru_cache
+from itertools import compress
+
+import numpy as np
+
+from carprice.base.columns import Array
+from carprice.data.table import Table
+from carprice.model.unknown.averaging import REMEMBERED_QUESTIONS, Averager, Kernel, Question
+from carprice.model.unknown.regression import PENALTY
+
+LIKELY_SHARE = 0.5
+
+
+class Adviser:
+    """Both answers come from the pools near the row."""
+
+    def __init__(self, averager: Averager) -> None:
+        self._averager, self._pools = averager, averager.pools
+        self._regression, self._typical = averager.regression, averager.pools.typical_rows()
+        self._most_useful = lru_cache(REMEMBERED_QUESTIONS)(self._find_most_useful)
+
+    def likely_values(self, car: Table, unknown: Array) -> dict[str, float | str]:
+        """For one row's unknown fields: a number's median, and a level if it has half the weight.
+
+        Pools with the row's own levels, the finest first, speak alone wherever there are any.
+        """
+        (question,), record = self._averager.questions(car, unknown), car.record()
+        given = ~question.unknown[self._regression.owners]  # here, directed numbers count too
+        weights = Kernel(self._pools, self._regression.x, given).weights(question.x)
+        columns, names = self._typical.columns, list(compress(self._averager.names, unknown[0]))
+        for name in sorted(columns, key=lambda name: -len(columns[name].values)):
+            if name not in names and isinstance(record[name], str):
+                is_same = (columns[name].values == record[name]).take(columns[name].codes)
+                weights = weights * is_same if weights @ is_same else weights
+        found = {}
+        for name in names:
+            column = columns[name]
+            shares = np.bincount(column.codes, weights) / weights.sum()
+            if column.values.dtype != object:
+                found[name] = column.values.item(shares.cumsum().searchsorted(0.5))
+            elif shares.max() >= LIKELY_SHARE:
+                found[name] = column.values[shares.argmax()]
+        return {name: value for name, value in found.items() if value == value and value != ""}
+
+    def most_useful(self, question: Question) -> str | None:
+        """The unknown field that explains most of the spread among the pools near the row."""
+        return self._most_useful(*question.key(self._regression.is_directed))
+
+    def _find_most_useful(self, mask: bytes, basis: bytes) -> str | None:
+        owners, counts = self._regression.owners, self._pools.counts.array
+        fields: list[int] = np.unique(owners[np.frombuffer(mask, bool)[owners]]).tolist()
+        if len(fields) <= 1:
+            return list(self._pools.shares)[fields[0]] if fields else None
+        pattern, kernel = self._averager.prepared(mask)
+        weights = kernel.weights(np.frombuffer(basis)) + self._pools.prior * counts / counts.sum()
+        left = weights * (pattern.residuals - np.average(pattern.residuals, weights=weights))
+
+        def explained(field: int) -> float:
+            x = self._regression.x[owners == field]
+            x -= (x @ weights / weights.sum())[:, None]
+            gram, moments = (x * weights) @ x.T + PENALTY * np.eye(len(x)), x @ left
+            return float(moments @ np.linalg.solve(gram, moments))
+
+        return list(self._pools.shares)[max(fields, key=explained)]

@@ -1,0 +1,1 @@
+"""Learn what the model needs in order to average over unknown fields."""
