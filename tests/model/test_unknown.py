@@ -41,6 +41,16 @@ def test_a_few_fields_are_priced_as_well_as_by_least_squares_on_them_alone(model
     assert 0.86 <= (quotes.verdict == "within").mean() <= 0.95
 
 
+def test_an_unheard_model_is_priced_as_well_as_none_and_with_no_narrower_range(model):
+    blank = model.quote(FRAME[["make", "year"]])
+    unheard = model.quote(FRAME[["make", "year"]].assign(model="unheard"))
+    assert rmse_log(PRICES, unheard.predicted_price) < 1.03 * rmse_log(
+        PRICES, blank.predicted_price
+    )
+    usual, new = (np.log(q.price_high / q.price_low).mean() for q in (blank, unheard))
+    assert 0.95 < new / usual < 1.3
+
+
 def test_each_field_given_narrows_the_range(model):
     more = [{}, {"make": "make4"}, CAR, CAR | {"litres": 1.6}]
     widths = [width(model.quote(car)) for car in more]

@@ -7,7 +7,7 @@ import numpy as np
 
 from carprice.base.columns import Array
 from carprice.data.table import Table
-from carprice.model.unknown.averaging import REMEMBERED_QUESTIONS, Averager, Kernel, Question
+from carprice.model.unknown.averaging import REMEMBERED_QUESTIONS, Averager, Kernel, Masks, Question
 from carprice.model.unknown.regression import PENALTY
 
 LIKELY_SHARE = 0.5
@@ -27,7 +27,7 @@ class Adviser:
         Pools with the row's own levels, the finest first, speak alone wherever there are any.
         """
         (question,), record = self._averager.questions(car, unknown), car.record()
-        given = ~question.unknown[self._regression.owners]  # here, directed numbers count too
+        given = question.masks.arrays()[1]  # here, directed numbers count too
         weights = Kernel(self._pools, self._regression.x, given).weights(question.x)
         columns, names = self._typical.columns, list(compress(self._averager.names, unknown[0]))
         for name in sorted(columns, key=lambda name: -len(columns[name].values)):
@@ -48,12 +48,12 @@ class Adviser:
         """The unknown field that explains most of the spread among the pools near the row."""
         return self._most_useful(*question.key(self._regression.is_directed))
 
-    def _find_most_useful(self, mask: bytes, basis: bytes) -> str | None:
+    def _find_most_useful(self, masks: Masks, basis: bytes) -> str | None:
         owners, counts = self._regression.owners, self._pools.counts.array
-        fields: list[int] = np.unique(owners[np.frombuffer(mask, bool)[owners]]).tolist()
+        fields: list[int] = np.unique(owners[masks.arrays()[0][owners]]).tolist()
         if len(fields) <= 1:
             return list(self._pools.shares)[fields[0]] if fields else None
-        pattern, kernel = self._averager.prepared(mask)
+        pattern, kernel = self._averager.prepared(masks)
         weights = kernel.weights(np.frombuffer(basis)) + self._pools.prior * counts / counts.sum()
         left = weights * (pattern.residuals - np.average(pattern.residuals, weights=weights))
 

@@ -24,7 +24,6 @@ from carprice.model.unknown.regression import PENALTY, Pattern, Regression
 
 LENDERS = 3
 _QUANTILES = (np.arange(LENDERS) + 0.50001) / LENDERS  # a little off, so that they never tie
-DOUBT_FACTOR = 2.0  # new levels differ more from each other than known ones, once those are shrunk
 REMEMBERED_PATTERNS, REMEMBERED_QUESTIONS = 128, 2048
 
 
@@ -49,16 +48,30 @@ class _Local(NamedTuple):
     variance: float
 
 
-class Question(NamedTuple):
-    """One row: its unknown studied fields, its centred basis, and each basis's doubt."""
+class Masks(NamedTuple):
+    """Which studied fields are unknown, and which parts of the basis are given, as bytes.
 
-    unknown: Array
+    A new level is not unknown to the whole model, but it says nothing of the other fields.
+    """
+
+    unknown: bytes
+    given: bytes
+
+    def arrays(self) -> tuple[Array, Array]:
+        """Both, as booleans."""
+        return np.frombuffer(self.unknown, bool), np.frombuffer(self.given, bool)
+
+
+class Question(NamedTuple):
+    """One row: its masks, its centred basis where that is given, and each basis's doubt."""
+
+    masks: Masks
     x: Array
     doubts: Array
 
-    def key(self, is_directed: Array) -> tuple[bytes, bytes]:
+    def key(self, is_directed: Array) -> tuple[Masks, bytes]:
         """What decides the pools' weights."""
-        return self.unknown.tobytes(), np.where(is_directed, 0, self.x).tobytes()
+        return self.masks, np.where(is_directed, 0, self.x).tobytes()
 
 
 class Kernel:
@@ -119,9 +132,13 @@ class Averager:
         for rows in chunks(len(table)):
             x = np.concatenate([vectors.take(codes[rows], 0) for vectors, _, codes in parts], 1)
             doubts = np.array([doubts.take(codes[rows]) for _, doubts, codes in parts]).T
-            masks = unknown[rows][:, self._studied]
-            x = (x - self.pools.basis_means.array) * ~masks[:, self.regression.owners]
-            yield from map(Question, masks, x, np.ascontiguousarray(doubts))
+            fields = unknown[rows][:, self._studied]
+            is_new = np.repeat(doubts >= 1, self.pools.widths, axis=1)
+            given = ~(fields[:, self.regression.owners] | is_new)
+            x, doubts = (x - self.pools.basis_means.array) * given, np.ascontiguousarray(doubts)
+            for row in range(len(x)):
+                masks = Masks(fields[row].tobytes(), given[row].tobytes())
+                yield Question(masks, x[row], doubts[row])
 
     def average(self, table: Table, unknown: Array) -> Average:
         """Each row is worked out by itself, so it has the same bits alone as in a table."""
@@ -130,7 +147,7 @@ class Averager:
             key = question.key(directed)
             (pattern, _), local = self.prepared(key[0]), self._local(*key)
             shift = local.shift + local.slopes @ question.x[directed]
-            variance = local.variance + DOUBT_FACTOR * pattern.spreads @ question.doubts
+            variance = local.variance + pattern.spreads @ question.doubts
             found.append((local.lenders, local.lent, pattern.weight, shift, variance))
         return Average(*map(np.array, zip(*found, strict=True)))
 
@@ -138,13 +155,13 @@ class Averager:
         basis = self.pools.bases[which]
         return basis.read(column.values), basis.doubts(column.values), column.codes
 
-    def _prepare(self, mask: bytes) -> tuple[Pattern, Kernel]:
-        unknown, regression = np.frombuffer(mask, bool), self.regression
-        used = ~unknown[regression.owners] & ~regression.is_directed
-        return regression.pattern(unknown), Kernel(self.pools, regression.x, used)
+    def _prepare(self, masks: Masks) -> tuple[Pattern, Kernel]:
+        (unknown, given), regression = masks.arrays(), self.regression
+        kernel = Kernel(self.pools, regression.x, given & ~regression.is_directed)
+        return regression.pattern(unknown, given), kernel
 
-    def _fit_locally(self, mask: bytes, basis: bytes) -> _Local:
-        pools, x, (pattern, kernel) = self.pools, np.frombuffer(basis), self.prepared(mask)
+    def _fit_locally(self, masks: Masks, basis: bytes) -> _Local:
+        pools, x, (pattern, kernel) = self.pools, np.frombuffer(basis), self.prepared(masks)
         assert pools.typical_effects
         weights = kernel.weights(x)
         running = weights.cumsum()
@@ -155,7 +172,7 @@ class Averager:
         lent = pattern.borrowed @ pools.typical_effects.array[:, lenders]
         shift = (1 - pattern.weight) * pools.centre + pattern.beta @ x + mean
         slopes = pattern.beta[self.regression.is_directed]
-        if (given := ~np.frombuffer(mask, bool)[self._numbers]).any():
+        if (given := ~masks.arrays()[0][self._numbers]).any():
             heights = self._heights[given]
             weighted, middle = heights * weights, heights @ weights
             gram = weighted @ heights.T - np.outer(middle, middle)

@@ -45,14 +45,14 @@ class Regression:
         ends = np.cumsum(pools.widths)
         self._spans = [slice(*span) for span in zip(ends - pools.widths, ends, strict=True)]
 
-    def pattern(self, unknown: Array) -> Pattern:
-        """For a mask of the studied fields."""
+    def pattern(self, unknown: Array, given: Array) -> Pattern:
+        """For masks of the studied fields that are unknown, and of the basis that is given."""
         share = float(self._shares @ unknown)
         weight = 1 - MAX_DISCOUNT * share
         # What the ridge leaves over belongs to the unknown fields once they make up half.
         borrowed = weight * np.append(unknown, min(1, 2 * share))
         target = borrowed + 1 - weight
-        beta = self.solve(~unknown[self.owners], target)
+        beta = self.solve(given, target)
         both = np.concatenate([-beta, target])
         variance = max(float(both @ self._moments @ both), 0)
         spreads = np.array([beta[s] @ self._moments[s, s] @ beta[s] for s in self._spans])

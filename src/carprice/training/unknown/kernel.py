@@ -76,7 +76,7 @@ class _Trial:
             unknown = np.ones(fields, bool)
             unknown[self.random.choice(fields, given, replace=False, p=odds / odds.sum())] = False
             used = np.flatnonzero(~unknown[regression.owners] & ~regression.is_directed)
-            pattern = regression.pattern(unknown)
+            pattern = regression.pattern(unknown, ~unknown[regression.owners])
             if len(used) and pattern.variance > 1e-12:
                 of_rows = self.rows @ np.concatenate([-pattern.beta, pattern.target]).astype("f4")
                 of_pools, spread = pattern.residuals.astype(np.float32), pattern.variance**0.5
