@@ -11,7 +11,7 @@ import pytest
 import xlsxwriter
 
 from carprice.base.errors import InputError
-from carprice.files import delimited
+from carprice.files import delimited, read
 from carprice.files.raw import join_batches
 from carprice.files.read import read_batches, read_file
 
@@ -81,6 +81,14 @@ def test_encodings_wherever_the_first_accent_is(saved, encoding, word, plain_row
 def test_a_legacy_code_page_is_told_from_its_text(saved, encoding, word):
     raw = read_file(saved(("make,price\n" + f"{word},200\n" * 300).encode(encoding)))
     assert raw.columns[0].cells()[-1] == word
+
+
+def test_an_accent_past_the_judged_bytes_is_utf_8_or_refused(saved, monkeypatch):
+    monkeypatch.setattr(read, "DETECTED_BYTES", 1000)
+    text = "make,price\n" + "plain,100\n" * 200 + "Citroën,200\n"
+    assert read_file(saved(text)).columns[0].cells()[-1] == "Citroën"
+    with pytest.raises(InputError, match="save it as UTF-8"):
+        read_file(saved(text.encode("cp1252")))
 
 
 def test_titles_and_blank_rows_are_skipped_but_counted(saved):

@@ -191,9 +191,11 @@ def test_a_missing_openmp_is_named_with_its_package(models, monkeypatch):
 @pytest.mark.parametrize("trees", ["forest", "boosting"])
 def test_the_c_api_gives_what_lightgbms_python_package_does(models, trees):
     for booster in models[trees].saved.boosters.values():
-        ours, theirs = native.NativeTrees(booster.text), lightgbm.Booster(model_str=booster.text)
+        ours = native.NativeTrees(booster.text, len(booster.inputs))
+        theirs = lightgbm.Booster(model_str=booster.text)
         x = np.random.default_rng(0).normal(size=(300, len(booster.inputs))).astype(np.float32)
         assert ours.predict(x).tolist() == theirs.predict(x).tolist()
+        assert ours.predict(x[:1]).tolist() == theirs.predict(x[:1]).tolist()
         assert (
             ours.contributions(x[:3]).tolist() == theirs.predict(x[:3], pred_contrib=True).tolist()
         )

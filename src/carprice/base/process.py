@@ -1,5 +1,6 @@
 """Settings for a process that does one job of carprice's and ends."""
 
+import atexit
 import gc
 import os
 import sys
@@ -14,6 +15,7 @@ def tune_process() -> None:
     for library in ("OPENBLAS_NUM", "MKL_NUM", "VECLIB_MAXIMUM"):  # for those not yet loaded
         os.environ[f"{library}_THREADS"] = "1"
     gc.set_threshold(100_000)  # few reference cycles are made
+    atexit.register(gc.freeze)  # and none is worth collecting at the end
     # Once glibc has freed a block this large, it reuses the memory of smaller arrays. Otherwise
     # each one is mapped afresh, and the page faults take a tenth of the time on a million rows.
     bytes(30 << 20)

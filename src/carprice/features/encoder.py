@@ -9,6 +9,7 @@ import numpy as np
 from carprice.base.columns import ONE_CELL, Array, Column, remembered
 from carprice.data.table import Table
 from carprice.features.design import Layout, chunks
+from carprice.features.feature import total
 from carprice.features.spec import Spec
 
 CACHED_ROWS = 1024  # a run this long stays in the processor's cache
@@ -57,7 +58,8 @@ class Encoder:
         if len(weights) != layout.width:
             raise ValueError("its weights do not match its features")
         noise = np.zeros(layout.first_cross) if noise is None else noise
-        self._weights = np.append(weights, 0.0), np.append(noise, 0.0)
+        self._weights = np.zeros((layout.width + 1, 2))
+        self._weights[:-1, 0], self._weights[: len(noise), 1] = weights, noise
         sizes = np.array([len(feature.variables()) + 2 for feature in spec.features], np.intp)
         starts = np.cumsum(sizes) - sizes
         variables = np.setdiff1d(np.arange(sizes.sum()), [starts, starts + 1])
@@ -81,4 +83,6 @@ class Encoder:
 
     def _summarise(self, which: int, *inputs: Column) -> tuple[Array, Array]:
         part = self.layout.encode(which, *inputs)
-        return np.column_stack([*map(part.dot, self._weights), part.variables]), part.codes
+        terms = self._weights.take(part.places.T, axis=0) * part.value.T[..., None]
+        shares = total(terms.reshape(len(terms), 2 * len(part.places))).reshape(-1, 2)
+        return np.concatenate([shares, part.variables], axis=1), part.codes

@@ -104,8 +104,11 @@ def from_records(source: str, records: Sequence[Mapping[str, Any]]) -> RawTable:
 
 def encode_cells(cells: Sequence[Any]) -> Column:
     """Cells of any type as a column."""
-    if len(cells) == 1 and _is_small(cell := _flat(cells[0])):
-        return _one_cell(cell)
+    if len(cells) == 1:
+        cell = cells[0]
+        is_small = len(cell) <= SMALL_CHARACTERS if type(cell) is str else isinstance(cell, _PLAIN)
+        if is_small:
+            return _one_cell(cell if cell == cell else None)  # no NaN is ever found again
     if set(map(type, cells)) <= {str, type(None)}:
         return encode(cells)
     # The type is part of the key because True == 1.
@@ -118,12 +121,9 @@ def blank(rows: int) -> Column:
     return _one_cell(None) if rows == 1 else Column(np.array([None]), np.zeros(rows, np.uint8))
 
 
-def _is_small(cell: object) -> bool:
-    return len(cell) <= SMALL_CHARACTERS if isinstance(cell, str) else isinstance(cell, _PLAIN)
-
-
 @lru_cache(REMEMBERED_CELLS, typed=True)
 def _one_cell(cell: object) -> Column:
+    cell = _flat(cell)
     return Column(np.array([cell], None if type(cell) in (int, float) else object), ONE_CELL)
 
 
@@ -131,7 +131,7 @@ def _flat(cell: Any) -> Any:
     if isinstance(cell, int):  # Python refuses to print a very long one
         return cell if abs(cell) <= LARGEST else inf
     if isinstance(cell, (str, float, bytes)) or not isinstance(cell, Collection):
-        return None if isinstance(cell, float) and cell != cell else cell
+        return cell
     return Nested(cell if isinstance(cell, Mapping) else ", ".join(map(str, cell)))
 
 

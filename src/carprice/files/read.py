@@ -26,7 +26,7 @@ __all__ = ["RawTable", "read_batches", "read_file"]
 BATCH_ROWS = 50_000
 FORMATS = "CSV, TSV, xlsx, Parquet or JSON Lines"
 ENCODINGS = [
-    "utf-8", "utf-8-sig", "utf-16", "utf-32",
+    "ascii", "utf-8", "utf-8-sig", "utf-16", "utf-32",
     "cp1250", "cp1251", "cp1252", "cp932", "cp949", "gb18030",
 ]  # fmt: skip
 DETECTED_BYTES = 1 << 24  # as far into a file as its encoding is judged
@@ -67,8 +67,9 @@ def _read_any(path: Path, batch_rows: float) -> Iterator[RawTable]:
             yield _read_sheet(path)
         else:
             found = chardet.detect(start, max_bytes=DETECTED_BYTES, include_encodings=ENCODINGS)
-            with io.TextIOWrapper(_open(path), found["encoding"], newline="") as text:
-                if _JSON_LINE.search(start[:1024].decode(text.encoding, "ignore")):
+            encoding = found["encoding"] if found["encoding"] not in (None, "ascii") else "utf-8"
+            with io.TextIOWrapper(_open(path), encoding, newline="") as text:
+                if _JSON_LINE.search(start[:1024].decode(encoding, "ignore")):
                     yield _read_json(path.name, text)
                 else:
                     yield from read_delimited(path.name, text, batch_rows)

@@ -78,7 +78,8 @@ class Ridge(Member, frozen=True, kw_only=True, rename={"lam": "lambda"}):
     def predict(self, rows: EncodedRows) -> Array:
         logs: Array = total(rows.effects) + self.w0
         for terms in self._further_terms(rows):
-            logs += total(terms)
+            if len(terms):
+                logs += total(terms)
         return logs
 
     def attribute(self, rows: EncodedRows) -> Attribution:

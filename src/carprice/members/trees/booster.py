@@ -76,7 +76,7 @@ class Booster(Member, frozen=True):
 
     @cached_property
     def _trees(self) -> NativeTrees:
-        return NativeTrees(self.text)
+        return NativeTrees(self.text, len(self.inputs))
 
     def _reader(self, rows: EncodedRows) -> InputReader:
         return self._prepared(rows, lambda layout: InputReader(self.inputs, layout))

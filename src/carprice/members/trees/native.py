@@ -48,16 +48,26 @@ def _library() -> ctypes.CDLL:
 class NativeTrees:
     """From LightGBM's text format. Safe to share between threads."""
 
-    def __init__(self, text: str) -> None:
-        self._handle, count = ctypes.c_void_p(), ctypes.c_int()
-        load = _library().LGBM_BoosterLoadModelFromString
-        _check(load(text.encode(), ctypes.byref(count), ctypes.byref(self._handle)))
-        weakref.finalize(self, _library().LGBM_BoosterFree, self._handle).atexit = False
-        self.count = count.value
+    def __init__(self, text: str, inputs: int) -> None:
+        library, count = _library(), ctypes.c_int()
+        self._handle, self._one_row = ctypes.c_void_p(), ctypes.c_void_p()
+        made = ctypes.byref(count), ctypes.byref(self._handle)
+        _check(library.LGBM_BoosterLoadModelFromString(text.encode(), *made))
+        weakref.finalize(self, library.LGBM_BoosterFree, self._handle).atexit = False
+        settings = _PREDICTIONS, _FIRST, _ALL, _FLOAT32, inputs, b"num_threads=1"
+        prepare = library.LGBM_BoosterPredictForMatSingleRowFastInit
+        _check(prepare(self._handle, *settings, ctypes.byref(self._one_row)))
+        weakref.finalize(self, library.LGBM_FastConfigFree, self._one_row).atexit = False
+        self.count, self._inputs = count.value, inputs
 
     def predict(self, x: Array) -> Array:
         """(rows,), from C-ordered float32 inputs, (rows, inputs)."""
-        return self._run(x, _PREDICTIONS, np.empty(len(x)))
+        if x.shape != (1, self._inputs):
+            return self._run(x, _PREDICTIONS, np.empty(len(x)))
+        size, log = ctypes.c_int64(), ctypes.c_double()  # the settings cost more than one row does
+        predict = _library().LGBM_BoosterPredictForMatSingleRowFast
+        _check(predict(self._one_row, x.tobytes(), ctypes.byref(size), ctypes.byref(log)))
+        return np.array([log.value])
 
     def contributions(self, x: Array) -> Array:
         """Each input's SHAP value and then the average prediction, (rows, inputs + 1)."""
