@@ -102,9 +102,10 @@ class Parser:
         votes = {field: self._examine(field.kind, given[field.name]) for field in text}
         columns, unreadable, absent = {}, [], blank(len(raw))
         for name, field in self._fields.items():
-            spelt = adapt_spelling(raw, field, votes) if field in votes else field
+            spelt = adapt_spelling(raw, field, votes) if votes and field in votes else field
             columns[name], faults = self._read(spelt, given.get(name, absent))
-            unreadable += faults if field is not self._schema.target else []
+            if faults and field is not self._schema.target:
+                unreadable += faults
         prices = columns.pop(self._schema.target.name).cells()
         unreadable.sort(key=lambda cell: cell.row)
         return Parsed(Table(columns, raw.row_numbers, prices), unreadable)

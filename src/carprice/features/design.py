@@ -48,13 +48,10 @@ class Layout:
         offsets = np.cumsum(spans) - spans
         keys = [np.add(c.keys, offset) for c, offset in zip(spec.crosses, offsets, strict=True)]
         self._keys = np.concatenate([*keys, [spans.sum()]]).astype(np.intp)
-        self._offsets = offsets[:, None]
-        self._strides = ((levels[1] + 1) * (levels[0] > 0))[:, None], (levels[1] > 0)[:, None] * 1
-        self._slopes = [
-            (np.flatnonzero(count == 0), rows[count == 0])
-            for count, rows in zip(levels, self.sides, strict=True)
-            if (count == 0).any()
-        ]
+        self._offsets = offsets[:, None] * 1.0
+        strides = (levels[1] + 1) * (levels[0] > 0), levels[1] > 0
+        self._strides = np.array(strides, float)[..., None]
+        self._is_number = (levels == 0)[..., None]
 
     @cached_property
     def _lookup(self) -> Array:
@@ -64,13 +61,10 @@ class Layout:
 
     def cross_entries(self, variables: Array) -> tuple[Array, Array]:
         """Matrix column and value, each (crosses, rows), from (variables, rows)."""
-        key = variables.take(self.sides[0], axis=0) * self._strides[0]
-        key += variables.take(self.sides[1], axis=0) * self._strides[1]
-        key += self._offsets
-        key = key.astype(np.intp)
-        value = np.ones(key.shape)
-        for crosses, numbers in self._slopes:
-            value[crosses] *= variables.take(numbers, axis=0)
+        sides = variables.take(self.sides, axis=0)
+        scales = np.where(self._is_number, sides, 1.0)
+        sides *= self._strides
+        key, value = (sides[0] + sides[1] + self._offsets).astype(np.intp), scales[0] * scales[1]
         if self._keys[-1] <= MAX_LOOKUP_CELLS:
             return self._lookup.take(key), value
         found = self._keys.searchsorted(key)

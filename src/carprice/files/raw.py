@@ -98,7 +98,8 @@ def from_records(source: str, records: Sequence[Mapping[str, Any]]) -> RawTable:
     """One row a record, numbered from 1. Any record may bring a new key."""
     headers = list(dict.fromkeys(chain.from_iterable(records)))
     check_width(source, len(headers))
-    columns = [encode_cells([record.get(key) for record in records]) for key in headers]
+    cells = zip(*(map(record.get, headers) for record in records), strict=True)
+    columns = list(map(encode_cells, cells))
     return RawTable(source, headers, columns, np.arange(1, len(records) + 1))
 
 

@@ -1,6 +1,7 @@
 """The members' weights in a price."""
 
 from collections.abc import Mapping
+from functools import cached_property
 
 import msgspec
 import numpy as np
@@ -9,7 +10,7 @@ from carprice.base.columns import Array
 from carprice.features.encoder import EncodedRows
 
 
-class Blend(msgspec.Struct, frozen=True):
+class Blend(msgspec.Struct, frozen=True, dict=True):
     """Weights by member, which add up to 1. `unseen` is for a new level of the category `key`."""
 
     key: str | None
@@ -25,7 +26,11 @@ class Blend(msgspec.Struct, frozen=True):
 
     def mix(self, terms: Mapping[str, Array | float], is_unseen: Array) -> Array:
         """The weighted sum of the members' terms, (rows,)."""
-        mixed = np.zeros(len(is_unseen))
+        mixed, side = np.zeros(len(is_unseen)), is_unseen.astype(np.intp)
         for name, term in terms.items():
-            mixed += np.where(is_unseen, self.unseen[name], self.seen[name]) * term
+            mixed += self._weights[name].take(side) * term
         return mixed
+
+    @cached_property
+    def _weights(self) -> dict[str, Array]:
+        return {name: np.array([weight, self.unseen[name]]) for name, weight in self.seen.items()}

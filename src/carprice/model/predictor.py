@@ -1,13 +1,11 @@
 """From typed rows to prices and reasons: by the whole model, or by averaging it over unknowns."""
 
-from functools import cached_property
 from statistics import NormalDist
 
 import numpy as np
 
 from carprice.base.columns import Array
 from carprice.data.table import Table
-from carprice.features.encoder import EncodedRows
 from carprice.features.feature import total
 from carprice.members.member import Attribution
 from carprice.model.results import Prices
@@ -25,23 +23,17 @@ class Predictor:
         self.saved, self.whole = saved, WholeModel(saved)
         self.names = [field.name for field in self.whole.fields]
         self._sigmas = NormalDist().inv_cdf((1 + saved.ranges.level) / 2) if saved.ranges else 0
-        limits = {name: saved.facts[name].limits for name in self.names}
-        self._blanks = saved.pools and BlankFinder(limits, saved.pools.common_blanks)
-
-    @cached_property
-    def averager(self) -> Averager:
-        """Made when the first unknown field is met."""
-        assert self.saved.pools
-        return Averager(self.saved.pools, self.names)
-
-    @cached_property
-    def adviser(self) -> Adviser:
-        """Likewise."""
-        return Adviser(self.averager)
+        if pools := saved.pools:
+            limits = {name: saved.facts[name].limits for name in self.names}
+            self._finder = BlankFinder(limits, pools.common_blanks)
+            self.averager, typical = Averager(pools, self.names), pools.typical_rows()
+            self.adviser = Adviser(self.averager, typical)
+            self._typical = next(self.whole.encoder.encode(typical, size=len(typical)))
+            self._fields_read = np.array([self.names.index(f.column) for f in saved.spec.features])
 
     def blanks(self, table: Table) -> Blanks:
         """Which cells count as unknown."""
-        return self._blanks.find(table) if self._blanks else Blanks(table, None)
+        return self._finder.find(table) if self.saved.pools else Blanks(table, None)
 
     def logs(self, table: Table) -> Array:
         """Log prices, (rows,)."""
@@ -88,7 +80,7 @@ class Predictor:
         average, found = self.averager.average(table, unknown), np.empty((2, LENDERS, len(table)))
         for rows in self.whole.encode(table):
             lenders, gaps = average.lenders[rows.positions], unknown[rows.positions].T
-            filled = rows.borrowing(self._typical, lenders, gaps.take(self._readers, axis=0))
+            filled = rows.borrowing(self._typical, lenders, gaps.take(self._fields_read, axis=0))
             each = self.whole.estimate_rows(filled, with_range)
             found[..., rows.positions] = np.reshape(each, (2, LENDERS, -1))
         own = average.weight * found[0] - average.lent.T
@@ -98,13 +90,3 @@ class Predictor:
         variance = average.variance + 3 * total((own - mean) ** 2) / (LENDERS - 1)
         squared_half = average.weight * total(found[1]) / LENDERS + self._sigmas**2 * variance
         return Estimate((mean + average.shift).clip(*self.saved.log_limits), squared_half)
-
-    @cached_property
-    def _readers(self) -> Array:
-        """The field that each feature reads."""
-        return np.array([self.names.index(f.column) for f in self.saved.spec.features])
-
-    @cached_property
-    def _typical(self) -> EncodedRows:
-        rows = self.averager.pools.typical_rows()
-        return next(self.whole.encoder.encode(rows, size=len(rows)))

@@ -33,14 +33,14 @@ class WholeModel:
 
     def estimate(self, table: Table, with_range: bool = False) -> Estimate:
         """For typed rows."""
-        found, ranges = np.empty((2, len(table))), self.saved.ranges
+        logs, squares, ranges = np.empty(len(table)), np.empty(len(table)), self.saved.ranges
         for rows in self.encode(table):
-            found[:, rows.positions] = self.estimate_rows(rows, with_range)
+            logs[rows.positions], squares[rows.positions] = self.estimate_rows(rows, with_range)
         if ranges and with_range:
             for name, variance in ranges.gap_variances.items():
                 column = table.columns[name]
-                found[1] += (is_gap(column.values) * variance * ranges.multiple**2)[column.codes]
-        return Estimate(*found)
+                squares += (is_gap(column.values) * variance * ranges.multiple**2)[column.codes]
+        return Estimate(logs, squares)
 
     def estimate_rows(self, rows: EncodedRows, with_range: bool) -> Estimate:
         """For encoded rows, with nothing added for their gaps."""

@@ -14,11 +14,11 @@ LIKELY_SHARE = 0.5
 
 
 class Adviser:
-    """Both answers come from the pools near the row."""
+    """Both answers come from the pools near the row. `typical` has a row for each pool."""
 
-    def __init__(self, averager: Averager) -> None:
+    def __init__(self, averager: Averager, typical: Table) -> None:
         self._averager, self._pools = averager, averager.pools
-        self._regression, self._typical = averager.regression, averager.pools.typical_rows()
+        self._regression, self._typical = averager.regression, typical
         self._most_useful = lru_cache(REMEMBERED_QUESTIONS)(self._find_most_useful)
 
     def likely_values(self, car: Table, unknown: Array) -> dict[str, float | str]:
@@ -28,7 +28,7 @@ class Adviser:
         """
         (question,), record = self._averager.questions(car, unknown), car.record()
         given = question.masks.arrays()[1]  # here, directed numbers count too
-        weights = Kernel(self._pools, self._regression.x, given).weights(question.x)
+        weights = Kernel(self._pools, self._regression, given).weights(question.x)
         columns, names = self._typical.columns, list(compress(self._averager.names, unknown[0]))
         for name in sorted(columns, key=lambda name: -len(columns[name].values)):
             if name not in names and isinstance(record[name], str):

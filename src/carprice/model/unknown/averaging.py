@@ -77,14 +77,14 @@ class Question(NamedTuple):
 class Kernel:
     """Weights for the pools, by their distance in the parts of the basis that are `used`."""
 
-    def __init__(self, pools: Pools, x: Array, used: Array) -> None:
-        self._x, self._counts = x, pools.counts.array
+    def __init__(self, pools: Pools, regression: Regression, used: Array) -> None:
+        self._x, self._counts = regression.x, pools.counts.array
         self._precisions = pools.precisions.array * used
         edges = np.flatnonzero(np.diff(used, prepend=False, append=False))
         self._runs = [slice(*run) for run in edges.reshape(-1, 2)]
         self._start = np.zeros(len(self._counts))
         for run in self._runs:
-            self._start -= self._precisions[run] @ x[run] ** 2
+            self._start -= self._precisions[run] @ regression.squares[run]
 
     def weights(self, x: Array) -> Array:
         """Rows × exp(-squared distance), (pools,), with the nearest pool at distance 0."""
@@ -157,7 +157,7 @@ class Averager:
 
     def _prepare(self, masks: Masks) -> tuple[Pattern, Kernel]:
         (unknown, given), regression = masks.arrays(), self.regression
-        kernel = Kernel(self.pools, regression.x, given & ~regression.is_directed)
+        kernel = Kernel(self.pools, regression, given & ~regression.is_directed)
         return regression.pattern(unknown, given), kernel
 
     def _fit_locally(self, masks: Masks, basis: bytes) -> _Local:
