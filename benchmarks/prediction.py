@@ -24,7 +24,7 @@ from carprice.model import PriceModel
 TASK = "msrp_new_spec"
 MODELS = {"ridge alone": "none", "blend": "boosting"}
 FRAME_ROWS = 100_000
-PASSES = 3
+PASSES = 5
 THREE = ["make", "model", "year"]
 
 

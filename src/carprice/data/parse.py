@@ -82,7 +82,7 @@ class Parser:
         return table
 
     def _by_name(self, record: Record, row: int) -> dict[str, Any]:
-        if not isinstance(record, dict | Mapping):
+        if not isinstance(record, (dict, Mapping)):
             raise CarError("expected a JSON object of fields and values", row)
         named = {}
         for key, cell in record.items():

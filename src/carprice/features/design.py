@@ -36,6 +36,8 @@ class Layout:
         *self.starts, first_cross = np.cumsum([1, *widths]).tolist()
         self.width: int = first_cross + sum(len(cross.keys) for cross in spec.crosses)
         self.first_cross: int = first_cross
+        spans_of_features = zip(self.starts, widths, strict=True)
+        self._places = [np.append(np.arange(at, at + n), NO_ENTRY) for at, n in spans_of_features]
         counts = [len(feature.variables()) for feature in spec.features]
         self.features = np.repeat(np.arange(len(counts)), counts)  # of each variable
         self.variable_rows = {variable.name: row for row, variable in enumerate(self.variables)}
@@ -73,9 +75,8 @@ class Layout:
     def encode(self, which: int, *inputs: Column) -> Encoded:
         """Feature number `which` on its inputs, with its places counted in the whole matrix."""
         index, *rest = self.spec.features[which].encode(*inputs)
-        index = np.where(index < 0, NO_ENTRY, index + self.starts[which])
         # `take` copies the whole of an array that is not contiguous, on every call.
-        return Encoded(*map(np.ascontiguousarray, (index, *rest)))
+        return Encoded(self._places[which].take(index), *map(np.ascontiguousarray, rest))
 
 
 class Design:

@@ -77,7 +77,7 @@ class Encoder:
             rows = chunk if order is None else order[chunk]
             found = [s if codes is ONE_CELL else s.take(codes[rows], 0) for s, codes in parts]
             stacked = np.concatenate(found or [np.empty((len(table.prices[rows]), 0))], axis=1)
-            stacked = stacked.T[self._order]
+            stacked = stacked.T.take(self._order, axis=0)
             effects, noises = stacked[:count], stacked[count : 2 * count]
             yield EncodedRows(self.layout, rows, effects, noises, stacked[2 * count :])
 

@@ -100,13 +100,14 @@ class Number(Feature, frozen=True, tag="number"):
         if self.flag_gaps:
             value.append(gaps)
             variables.append(gaps)
-        index = [np.full(len(number), place) for place in range(len(value) + bool(self.knots))]
+        singles = len(value) + bool(self.knots)
+        index = np.zeros((len(number), 1), np.intp) + np.arange(singles + 2 * bool(self.knots))
         if self.knots:
             place = np.interp(number, points[1:-1], steps)
             left = np.minimum(place.astype(np.intp), len(steps) - 2)
             value += [variables[1] - 1, left + 1 - place, place - left]
-            index += [left + len(index), left + len(index) + 1]
-        return Encoded(np.array(index).T, np.array(value).T, np.array(variables).T, codes)
+            index[:, singles:] += left[:, None]
+        return Encoded(index, np.array(value).T, np.array(variables).T, codes)
 
     def usual(self) -> float | str:
         if self.unit is not None or not self.fill:  # a fill of 0 may be the recipe's rule

@@ -64,7 +64,7 @@ class PriceModel:
 
     def read(self, cars: "Record | DataFrame | Table") -> Table:
         """Typed rows. An unreadable cell raises CarError in a dict, and warns in a frame."""
-        if isinstance(cars, dict | Mapping):
+        if isinstance(cars, (dict, Mapping)):
             return self.parser.parse_records([cars])
         return cars if isinstance(cars, Table) else self.parser.parse(from_frame(cars)).warned()
 
@@ -75,7 +75,7 @@ class PriceModel:
     def predict(self, cars: Any) -> float | Array:
         """A typical price (a median, not a mean) for a dict, or (rows,) of them for a frame."""
         prices = self.saved.spec.to_price(self.predictor.logs(self.read(cars)))
-        return float(prices[0]) if isinstance(cars, dict | Mapping) else prices
+        return float(prices[0]) if isinstance(cars, (dict, Mapping)) else prices
 
     @overload
     def quote(self, cars: Record) -> Quote: ...
