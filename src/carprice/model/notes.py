@@ -46,9 +46,8 @@ class Notes:
         if len(table) > 1:
             distinct, twins = predictor.averager.distinct(table, unknown)
             table, unknown = table.take(distinct), unknown[distinct]
-        for mask, question in zip(
-            unknown, predictor.averager.questions(table, unknown), strict=True
-        ):
+        questions = predictor.averager.questions(table, unknown)
+        for mask, question in zip(unknown, questions, strict=True):
             *others, last = compress(predictor.names, mask)
             if not others:
                 texts.append([f"{last} is missing, so the price averages over what it could be"])

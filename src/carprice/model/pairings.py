@@ -7,11 +7,12 @@ import numpy as np
 
 from carprice.base.columns import Array, Column, compact, is_gap, value_counts
 from carprice.cells.text import shorten
-from carprice.data.table import Table, row_keys
+from carprice.data.table import Table, row_keys, sample
 
 WELL_KNOWN_ROWS = 3
 MAX_FALSE_ALARMS, MAX_MEAN_PARTNERS = 0.005, 1.25
 COMPARED_COLUMNS, KEPT_PAIRINGS = 12, 3
+SCREENED_ROWS = 30_000
 
 
 class Pairing(msgspec.Struct, frozen=True):
@@ -35,8 +36,7 @@ class Pairing(msgspec.Struct, frozen=True):
 
 def learn_pairings(table: Table, names: list[str]) -> list[Pairing]:
     """The tightest among these columns. An honest new row seldom breaks one."""
-    table = table.take(np.unique(row_keys(table), return_index=True)[1])
-    columns = {name: compact(table.columns[name]) for name in names[:COMPARED_COLUMNS]}
+    columns = _distinct_rows(sample(table, SCREENED_ROWS), names[:COMPARED_COLUMNS])
     found = []
     for fine, broad in permutations(columns, 2):
         if len(columns[fine].values) >= len(columns[broad].values):
@@ -45,13 +45,21 @@ def learn_pairings(table: Table, names: list[str]) -> list[Pairing]:
             # A pair seen once would have been a false alarm, had its row been left out.
             is_tight = (counts == 1).sum() <= MAX_FALSE_ALARMS * counts.sum()
             if is_tight and partners > 1 and len(counts) <= MAX_MEAN_PARTNERS * levels:
-                found.append((len(counts) / levels / partners, fine, broad, pairs))
-    tightest = sorted(found, key=lambda entry: entry[:3])[:KEPT_PAIRINGS]
-    return [_pairing(fine, broad, columns, pairs) for _, fine, broad, pairs in tightest]
+                found.append((len(counts) / levels / partners, fine, broad))
+    tightest = [(fine, broad) for _, fine, broad in sorted(found)[:KEPT_PAIRINGS]]
+    if tightest and len(table) > SCREENED_ROWS:
+        columns = _distinct_rows(table, list(columns))
+    return [_pairing(fine, broad, columns) for fine, broad in tightest]
 
 
-def _pairing(fine: str, broad: str, columns: dict[str, Column], pairs: Array) -> Pairing:
+def _distinct_rows(table: Table, names: list[str]) -> dict[str, Column]:
+    table = table.take(np.unique(row_keys(table), return_index=True)[1])
+    return {name: compact(table.columns[name]) for name in names}
+
+
+def _pairing(fine: str, broad: str, columns: dict[str, Column]) -> Pairing:
     partners: dict[str, list[str]] = {}
+    pairs, _ = _pairs(columns[fine], columns[broad])
     levels = columns[broad].values
     for level, partner in zip(columns[fine].values[pairs[0]], levels[pairs[1]], strict=True):
         partners.setdefault(level, []).append(partner)
