@@ -18,6 +18,7 @@ from carprice.model.ranges import Ranges
 from carprice.model.unknown.pools import Pools
 
 FORMAT = 2
+FAR_MORE = 3.0
 
 
 class FieldFacts(msgspec.Struct, frozen=True):
@@ -50,15 +51,18 @@ class SavedModel(msgspec.Struct, frozen=True):
     def kin(self) -> list[AnyFeature]:
         """The category that says best what a thing is, such as its model, after its parent.
 
-        That is the solver's key, unless a single other category moves the price more.
+        That is the solver's key, unless some other category moves the price far more.
         """
         factors = {v.name for v in self.spec.variables() if v.is_factor}
         named = {f.name: f for f in self.spec.features if f.name in factors}
         keys = self.ridge.grouping or [self.blend.key or ""]  # format 1 kept only the last
-        choices = [[named[key] for key in keys if key in named], *([f] for f in named.values())]
-        return max(
-            choices, key=lambda c: sum(self.facts[n].importance for n in {f.column for f in c})
-        )
+        kin = [named[key] for key in keys if key in named]
+        least = FAR_MORE * sum(self.facts[name].importance for name in {f.column for f in kin})
+        for name in self.ranked():
+            is_a_name = name in named and self.schema.kinds[name] != "tags"
+            if is_a_name and self.facts[name].importance > least:
+                return [named[name]]
+        return kin
 
     def ranked(self) -> list[str]:
         """The fields' names, from the one that moves the price most."""

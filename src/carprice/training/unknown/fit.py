@@ -1,5 +1,6 @@
 """From the whole model and its training rows to the pools that model.json keeps."""
 
+import math
 from collections.abc import Collection
 from typing import NamedTuple
 
@@ -83,7 +84,8 @@ def _shares(effects: dict[str, Array], logs: Array) -> dict[str, float]:
     sizes = {name: float(effect.std()) + 1e-9 for name, effect in effects.items()}
     telling = {n: sizes[n] + 0.2 * abs(np.mean(logs * e)) / sizes[n] for n, e in effects.items()}
     names = sorted(telling, key=lambda name: -telling[name])[:STUDIED_FIELDS]
-    return {name: sizes[name] / sum(sizes[other] for other in names) for name in names}
+    whole = math.fsum(sizes[name] for name in names)  # `sum` rounds otherwise from Python 3.12
+    return {name: sizes[name] / whole for name in names}
 
 
 def _pool(rows: Array, precisions: Array, size: int) -> tuple[Array, _Pooled]:
