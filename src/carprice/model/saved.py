@@ -51,16 +51,17 @@ class SavedModel(msgspec.Struct, frozen=True):
     def kin(self) -> list[AnyFeature]:
         """The category that says best what a thing is, such as its model, after its parent.
 
-        That is the solver's key, unless some other category moves the price far more.
+        That is the solver's key, unless some other category moves the price far more. A list of tags
+        names nothing.
         """
-        factors = {v.name for v in self.spec.variables() if v.is_factor}
+        kinds, variables = self.schema.kinds, self.spec.variables()
+        factors = {v.name for v in variables if v.is_factor and kinds[v.column] != "tags"}
         named = {f.name: f for f in self.spec.features if f.name in factors}
         keys = self.ridge.grouping or [self.blend.key or ""]  # format 1 kept only the last
         kin = [named[key] for key in keys if key in named]
         least = FAR_MORE * sum(self.facts[name].importance for name in {f.column for f in kin})
         for name in self.ranked():
-            is_a_name = name in named and self.schema.kinds[name] != "tags"
-            if is_a_name and self.facts[name].importance > least:
+            if name in named and self.facts[name].importance > least:
                 return [named[name]]
         return kin
 
