@@ -51,8 +51,8 @@ class SavedModel(msgspec.Struct, frozen=True):
     def kin(self) -> list[AnyFeature]:
         """The category that says best what a thing is, such as its model, after its parent.
 
-        That is the solver's key, unless some other category moves the price far more. A list of tags
-        names nothing.
+        That is the solver's key, unless some other category moves the price far more. A list of
+        tags names nothing.
         """
         kinds, variables = self.schema.kinds, self.spec.variables()
         factors = {v.name for v in variables if v.is_factor and kinds[v.column] != "tags"}
