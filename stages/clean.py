@@ -2,6 +2,7 @@
 
 from carprice.base.params import Params
 from carprice.base.writes import write_json
+from carprice.cells.text import printable
 from carprice.data.clean import clean
 from carprice.data.store import save_table
 from carprice.files.read import read_file
@@ -9,7 +10,10 @@ from stages import common as io
 
 
 def main(params: Params) -> None:
-    cleaned = clean(read_file(params.data.path), params.data)
+    raw = read_file(params.data.path)
+    for note in raw.notes:
+        print(printable(note))
+    cleaned = clean(raw, params.data)
     summary, issues_path = cleaned.summary, io.REPORTS / "data_issues.json"
     save_table(io.CLEAN, cleaned.table)
     write_json(io.SCHEMA, cleaned.schema)

@@ -27,6 +27,11 @@ def clean_name(label: object) -> str:
     return "_".join(text.casefold().split())
 
 
+def name_key(label: object) -> str:
+    """What two spellings of one header share: `fuelType` and `Fuel Type` are both `fueltype`."""
+    return clean_name(label).replace("_", "")
+
+
 def fold(cell: object) -> str:
     """Any cell as text in the spelling of a name."""
     if cell is None:

@@ -1,6 +1,5 @@
 """From a raw table to typed, priced rows, with an account of everything left out."""
 
-from collections import Counter
 from collections.abc import Callable, Iterator, Mapping
 from typing import NamedTuple
 
@@ -8,19 +7,18 @@ import msgspec
 import numpy as np
 from msgspec.structs import replace
 
-from carprice.base.columns import Array, Column, compact, is_gap
+from carprice.base.columns import Array, is_gap
 from carprice.base.errors import InputError
 from carprice.base.params import DataParams, Filter, Kind
 from carprice.cells.text import shorten
-from carprice.data.convert import Numbers, convert_cell, convert_column
+from carprice.data.convert import convert_cell
 from carprice.data.kinds import holds_dates
 from carprice.data.schema import Field, Schema
-from carprice.data.spelling import learn_spellings
 from carprice.data.table import Table, priced_keys
+from carprice.data.typed import Typed, type_columns
 from carprice.files.raw import RawTable
 
 MIN_ROWS = 20
-MAX_LEVELS = 5_000_000
 MAX_LISTED = 10_000
 HISTOGRAM_BINS = 40
 
@@ -60,13 +58,6 @@ class Cleaned(NamedTuple):
     histograms: dict[str, list[dict[str, float]]]
 
 
-class _Typed(NamedTuple):
-    field: Field
-    column: Column
-    unreadable_rows: Array
-    rows_by_unit: Counter[str]
-
-
 def clean(raw: RawTable, params: DataParams) -> Cleaned:
     """Type the columns that `params` names, and keep the rows that have a usable price."""
     target = raw.find(params.target, "data.target")
@@ -84,7 +75,7 @@ def clean(raw: RawTable, params: DataParams) -> Cleaned:
     }
     kinds: dict[str, Kind] = inputs | {target: "number"}
     kinds |= {name: _filter_kind(raw, name, filters[name]) for name in filters if name not in kinds}
-    typed = _type_columns(raw, kinds, chosen)
+    typed = type_columns(raw, kinds, chosen)
 
     keep, set_aside = np.ones(len(raw), bool), []
     for rows, reason in _reasons_to_set_aside(raw, typed, target, filters):
@@ -109,7 +100,7 @@ def clean(raw: RawTable, params: DataParams) -> Cleaned:
 
 def clean_inputs(raw: RawTable, columns: Mapping[str, Kind], prices: Array) -> tuple[Table, Schema]:
     """For estimators, whose prices come separately: every row is kept, however few."""
-    typed = _type_columns(raw, _input_kinds(raw, columns, None), {})
+    typed = type_columns(raw, _input_kinds(raw, columns, None), {})
     name = "price"
     while name in raw.positions:
         name += "_"
@@ -143,32 +134,8 @@ def _schema(raw: RawTable, fields: list[Field], target: Field) -> Schema:
     return Schema(fields, target, [name for name in raw.names if name not in used])
 
 
-def _type_columns(
-    raw: RawTable, kinds: Mapping[str, Kind], chosen: dict[str, str]
-) -> dict[str, _Typed]:
-    fields = [Field(name, raw.label(name), kind) for name, kind in kinds.items()]
-    return {field.name: _type_column(raw, field) for field in learn_spellings(raw, fields, chosen)}
-
-
-def _type_column(raw: RawTable, field: Field) -> _Typed:
-    cells = raw.column(field.name)
-    if field.kind != "number":
-        if not field.is_numeric and len(cells.values) > MAX_LEVELS:
-            raise InputError(
-                f"{raw.source}: {field.name} has over {MAX_LEVELS:,} different values, "
-                "which is the limit; set its kind to ignore"
-            )
-        column, unreadable = convert_column(cells, field)
-        return _Typed(field, compact(column), unreadable, Counter())
-    numbers = Numbers.read(cells, field.decimal_mark)
-    unit, rows_by_unit = numbers.count_units()
-    field = replace(field, unit=unit)
-    column, unreadable = numbers.keep(field)
-    return _Typed(field.seeing(column.values), compact(column), unreadable, rows_by_unit)
-
-
 def _reasons_to_set_aside(
-    raw: RawTable, typed: dict[str, _Typed], target: str, filters: dict[str, Filter]
+    raw: RawTable, typed: dict[str, Typed], target: str, filters: dict[str, Filter]
 ) -> Iterator[tuple[Array, Callable[[int], str]]]:
     """Positions, each with a way to word the reason. A row's first reason counts."""
 
@@ -186,7 +153,7 @@ def _reasons_to_set_aside(
         yield _filtered(typed[name], rule), because(name, f"removed by data.filters.{name}")
 
 
-def _filtered(typed: _Typed, rule: Filter) -> Array:
+def _filtered(typed: Typed, rule: Filter) -> Array:
     field, values = typed.field, typed.column.values
     removed = np.zeros(len(values), bool)
     for cell in rule.exclude:
@@ -203,7 +170,7 @@ def _filtered(typed: _Typed, rule: Filter) -> Array:
 
 
 def _issues(
-    raw: RawTable, table: Table, typed: dict[str, _Typed], keep: Array, set_aside: list[RowSetAside]
+    raw: RawTable, table: Table, typed: dict[str, Typed], keep: Array, set_aside: list[RowSetAside]
 ) -> Issues:
     listed, missing, unreadable = [], {}, {}
     for name, column in table.columns.items():

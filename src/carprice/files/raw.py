@@ -39,7 +39,8 @@ class RawTable:
     `names` are the cleaned headers. `row_numbers` count as a spreadsheet does, with titles, header
     and blank rows. A line that could not be read still has a row: `faults` gives the reason by
     position, and `overflow` has its cells beyond the last column. The batches of one file share
-    `spellings`, where the parser notes each column's decimal mark or date order.
+    `spellings`, where the parser notes each column's decimal mark or date order. `notes` tell the
+    user what the reader joined or left out.
     """
 
     source: str
@@ -50,6 +51,7 @@ class RawTable:
     overflow: dict[int, list[Any]] = field(default_factory=dict)
     separator: str = ""
     spellings: dict[str, Any] = field(default_factory=dict)
+    notes: list[str] = field(default_factory=list)
 
     def __post_init__(self) -> None:
         self.positions = _positions(self.source, *self.headers)

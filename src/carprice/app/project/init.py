@@ -52,6 +52,8 @@ def init(folder: Path, table: Path | None, target: str | None, spellings: Spelli
         git(project, *(() if has_author else STAND_IN_AUTHOR), "commit", "-m", "Start the project")
 
     say(f"Made {folder}, with {'the synthetic sample' if is_sample else 'the table'} in {place}.")
+    for note in raw.notes:
+        say(note)
     say("", "Columns (overrule any in params.yaml):", *drafted.describe_columns())
     say("", *drafted.describe_prices(), "", "Next:", f"  cd {shlex.quote(str(folder))}")
     scripts = Path(sys.executable).parent
