@@ -9,6 +9,7 @@ import numpy as np
 from carprice.base.columns import Array, Column, object_array, value_counts
 from carprice.cells.dates import parse_date
 from carprice.cells.numbers import CURRENCY, LARGEST, UNITS, DecimalMark, parse_number
+from carprice.cells.private import scrub
 from carprice.cells.text import clean_text, shorten
 from carprice.data.schema import Field
 from carprice.files.raw import MAX_CELL_CHARACTERS, Nested
@@ -28,7 +29,7 @@ def convert_cell(cell: object, field: Field) -> float | str | None:
             return parse_date(cell, field.date_order)
         days = {parse_date(cell, "day_first"), parse_date(cell, "month_first")} - {None}
         return days.pop() if len(days) == 1 else None
-    return clean_text(cell)
+    return clean_text(scrub(cell) if field.scrubs and isinstance(cell, str) else cell)
 
 
 def _misfit(cell: object, kind: str) -> str:

@@ -28,6 +28,7 @@ class Field(msgspec.Struct, frozen=True, omit_defaults=True, cache_hash=True):
     decimal_mark: DecimalMark = "point"
     date_order: DateOrder | None = None
     thousands: bool = False
+    scrubs: bool = False
 
     @property
     def is_numeric(self) -> bool:

@@ -1,7 +1,7 @@
 """Type the columns of a training table, and learn how each one is written."""
 
 from collections import Counter
-from collections.abc import Mapping
+from collections.abc import Container, Mapping
 from typing import NamedTuple
 
 from msgspec.structs import replace
@@ -25,9 +25,10 @@ class Typed(NamedTuple):
 
 
 def type_columns(
-    raw: RawTable, kinds: Mapping[str, Kind], chosen: dict[str, str]
+    raw: RawTable, kinds: Mapping[str, Kind], chosen: dict[str, str], scrubbed: Container[str] = ()
 ) -> dict[str, Typed]:
-    fields = [Field(name, raw.label(name), kind) for name, kind in kinds.items()]
+    """`chosen` are the user's spellings by column. The `scrubbed` lose their private parts."""
+    fields = [Field(n, raw.label(n), kind, scrubs=n in scrubbed) for n, kind in kinds.items()]
     return {field.name: _type_column(raw, field) for field in learn_spellings(raw, fields, chosen)}
 
 
