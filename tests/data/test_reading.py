@@ -192,3 +192,10 @@ split.split_rows(store.load_table(sys.argv[2]), SplitParams())
 assert {"pyarrow", "pandas", "scipy"} & set(sys.modules) == {"pyarrow"}
 """
     subprocess.run([sys.executable, "-c", script, path, path.with_name("table")], check=True)
+
+
+def test_a_column_is_found_whatever_its_spacing_unless_two_fit(saved):
+    raw = read_file(saved("fuelType,a b,ab,price\nx,y,z,1\n"))
+    assert [raw.find(label, "") for label in ("Fuel Type", "A B")] == ["fueltype", "a_b"]
+    with pytest.raises(InputError, match="no column 'a__b'"):
+        raw.find("a__b", "")

@@ -20,7 +20,7 @@ from carprice.base.columns import (
 )
 from carprice.base.errors import InputError, suggest
 from carprice.cells.numbers import LARGEST
-from carprice.cells.text import clean_name
+from carprice.cells.text import clean_name, name_key
 
 MAX_COLUMNS = 2_000
 MAX_CELL_CHARACTERS = 100_000
@@ -30,6 +30,10 @@ _PLAIN = (int, float, np.number, type(None))
 
 class Nested(str):
     """A cell that held a list or a mapping, as text. Only tags and text can take one."""
+
+
+class ErrorCell(str):
+    """A formula's error, such as #DIV/0!. It is unreadable in a column of any kind."""
 
 
 @dataclass
@@ -69,12 +73,15 @@ class RawTable:
         return self.headers[self.positions[name]].strip() or name
 
     def find(self, label: str, wanted_by: str) -> str:
-        """The cleaned name of a column that must be present."""
+        """The cleaned name of a column that must be present, whatever its case and spacing."""
         name = clean_name(label)
-        if name not in self.positions:
-            remedy = suggest(name, self.names)
+        if name in self.positions:
+            return name
+        alike = [other for other in self.names if name_key(other) == name_key(name)]
+        if len(alike) != 1:
+            remedy = suggest(name, alike or self.names)
             raise InputError(f"{self.source} has no column '{label}' ({wanted_by}); {remedy}")
-        return name
+        return alike[0]
 
 
 @lru_cache(64)
