@@ -10,12 +10,15 @@ import zipfile
 
 import numpy as np
 import pandas as pd
+import polars as pl
 import pytest
+import xlsxwriter
 
 from carprice.app.cli import main
 from carprice.app.pricing.one_car import round_prices
 from carprice.estimators import PriceRegressor
 from carprice.files import writers
+from carprice.files.read import read_file
 from carprice.model import PriceModel
 from carprice.model.comparables import FILE_NAME, save_comparables
 from projects import SAMPLE, write_sample
@@ -235,3 +238,39 @@ def test_quick_commands_import_little_and_suit_an_ascii_terminal(tmp_path, words
     imported = set(re.findall(r"\| +(\w+)", done.stderr))
     assert "carprice" in imported
     assert not imported & unwanted
+
+
+def test_a_workbook_comes_back_with_its_sheets_named_and_its_formats(carprice, tmp_path):
+    with xlsxwriter.Workbook(tmp_path / "stock.xlsx") as book:
+        for name in ("Jan", "Feb", "Old"):
+            sheet = book.add_worksheet(name)
+            sheet.write_row(0, 0, ["Year", "Wear"])
+            sheet.write(1, 0, 2015)
+            sheet.write(1, 1, 0.355, book.add_format({"num_format": "0%"}))
+        sheet.hide()
+    outcome = carprice("predict", "stock.xlsx")
+    assert "Left out hidden sheets: Old." in outcome.err
+    shown = [(row[1], row[-1]) for row in rows_of(outcome.out)]
+    assert shown == [("Wear", "sheet"), ("35.5%", "Jan"), ("35.5%", "Feb")]
+    for name in ("out.xlsx", "out.parquet"):
+        carprice("predict", "stock.xlsx", "--output", name)
+    cell = read_file(tmp_path / "out.xlsx").column("wear").values[0]
+    assert (cell.value, cell.format) == (0.355, "0%")
+    assert pd.read_parquet(tmp_path / "out.parquet").Wear.tolist() == [0.355] * 2
+
+
+def test_a_name_and_a_value_may_both_hold_an_equals_sign(carprice, cars, tmp_path):
+    named = cars.set_axis(["a", "a=b", "-hp (1=low)", "MSRP"], axis=1)
+    model = PriceRegressor(trees="none").fit(named.drop(columns="MSRP"), cars.MSRP).model_
+    model.save(tmp_path / "models/model.json")
+    car = {"a": "x=y", "a=b": 2015, "-hp (1=low)": 200}
+    for command in ("predict", "explain"):
+        outcome = carprice(command, "--json", "--", *(f"{k}={v}" for k, v in car.items()))
+        assert json.loads(outcome.out)["predicted_price"] == model.predict(car)
+
+
+def test_a_polars_frame_is_priced_as_a_pandas_one(model, cars):
+    frame = pl.from_pandas(cars)
+    np.testing.assert_array_equal(model.predict(frame), model.predict(cars))
+    assert abs(model.prepare_x(frame) - model.prepare_x(cars)).max() == 0
+    pd.testing.assert_frame_equal(model.quote(frame).to_pandas(), model.quote(cars))

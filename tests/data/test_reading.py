@@ -11,7 +11,7 @@ import pytest
 import xlsxwriter
 
 from carprice.base.errors import InputError
-from carprice.files import delimited, read
+from carprice.files import delimited, packed, read, records
 from carprice.files.raw import join_batches
 from carprice.files.read import read_batches, read_file
 
@@ -123,9 +123,9 @@ def test_the_fast_reader_agrees_with_the_careful_one(saved, monkeypatch):
 
 def test_other_formats(saved, tmp_path):
     assert cells(read_file(saved(gzip.compress(as_text([HEADER, *ROWS]).encode())))) == ROWS
-    records = [dict(zip(HEADER, row, strict=True)) for row in ROWS]
-    assert cells(read_file(saved(json.dumps(records, indent=2)))) == ROWS
-    raw = read_file(saved("".join(json.dumps(record) + "\n" for record in records) + '{"Ma'))
+    objects = [dict(zip(HEADER, row, strict=True)) for row in ROWS]
+    assert cells(read_file(saved(json.dumps(objects, indent=2)))) == ROWS
+    raw = read_file(saved("".join(json.dumps(record) + "\n" for record in objects) + '{"Ma'))
     assert (cells(raw)[:3], list(raw.faults)) == (ROWS, [3])
 
     with xlsxwriter.Workbook(tmp_path / "cars.xlsx") as book:
@@ -199,3 +199,28 @@ def test_a_column_is_found_whatever_its_spacing_unless_two_fit(saved):
     assert [raw.find(label, "") for label in ("Fuel Type", "A B")] == ["fueltype", "a_b"]
     with pytest.raises(InputError, match="no column 'a__b'"):
         raw.find("a__b", "")
+
+
+@pytest.mark.parametrize("pack", [bytes, gzip.compress])
+@pytest.mark.parametrize(
+    "start", [b'{"make": "', b'{"a": 1}\n{"make": "', b'[{"a": 1}, {"make": "', b"a,b\nx,", b""]
+)
+def test_an_endless_line_is_refused_by_the_limit(saved, monkeypatch, pack, start):
+    for module in (delimited, records):
+        monkeypatch.setattr(module, "MAX_LINE", 1000)
+    with pytest.raises(InputError, match="limit of 1,000 characters"):
+        read_file(saved(pack(start + b"a" * 300_000)))
+
+
+def test_a_json_list_may_be_one_line_of_any_length(saved, monkeypatch):
+    monkeypatch.setattr(records, "MAX_LINE", 100)
+    text = json.dumps([dict(zip(HEADER, row, strict=True)) for row in ROWS * 50])
+    assert cells(read_file(saved(text))) == ROWS * 50
+    with pytest.raises(InputError, match=r"row 150: .* cut off"):
+        read_file(saved(text[:-5]))
+
+
+def test_a_gzipped_file_may_not_unpack_beyond_the_limit(saved, monkeypatch):
+    monkeypatch.setattr(packed, "ALWAYS_UNPACKED", 2**20)
+    with pytest.raises(InputError, match="over 200 times its size"):
+        read_file(saved(gzip.compress(b"a,b\n" + b"\n" * 2**21)))

@@ -1,18 +1,12 @@
 """Columns to and from Arrow. It avoids `to_numpy` and `pa.array`, which import pandas."""
 
-from collections.abc import Iterator
-from dataclasses import replace
-from pathlib import Path
 from typing import Any
 
 import numpy as np
 import pyarrow as pa
 
 from carprice.base.columns import Array, Column, code_type, object_array
-from carprice.files.grid import start_table
-from carprice.files.raw import MAX_CELL_CHARACTERS, RawTable, encode_cells
-
-PARQUET_BATCH_ROWS = 2**18
+from carprice.files.raw import MAX_CELL_CHARACTERS
 
 
 def read_csv_block(block: str, separator: str, width: int) -> Any:
@@ -56,36 +50,6 @@ def drain_columns(tables: list[Any]) -> list[Column]:
         columns.append(Column(values, codes))
     pa.default_memory_pool().release_unused()
     return columns
-
-
-def read_parquet(path: Path, batch_rows: float) -> Iterator[RawTable]:
-    """At least one batch, perhaps with no rows."""
-    from pyarrow.parquet import ParquetFile
-
-    with ParquetFile(path, pre_buffer=False) as file:
-        names = [n for n in file.schema_arrow.names if not n.startswith("__index_level_")]
-        start, number = start_table(path.name, names), 1
-        if not file.metadata.num_rows:
-            yield start
-        for batch in file.iter_batches(int(min(batch_rows, PARQUET_BATCH_ROWS)), columns=names):
-            columns = [_column(array) for array in batch.columns]
-            yield replace(start, columns=columns, row_numbers=np.arange(len(batch)) + number)
-            number += len(batch)
-
-
-def _column(array: Any) -> Column:
-    if pa.types.is_nested(array.type) or pa.types.is_null(array.type):
-        return encode_cells(array.to_pylist())
-    if pa.types.is_dictionary(array.type):
-        array = array.dictionary_decode()
-    if pa.types.is_timestamp(array.type):  # nanoseconds have no Python type
-        array = array.cast(pa.timestamp("us", array.type.tz), safe=False)
-    coded = array.dictionary_encode(null_encoding="encode")
-    distinct = coded.dictionary
-    is_number = pa.types.is_integer(array.type) or pa.types.is_floating(array.type)
-    is_plain = is_number and not distinct.null_count
-    values = view(distinct) if is_plain else object_array(distinct.to_pylist())
-    return Column(values, view(coded.indices).astype(code_type(len(values))))
 
 
 def view(array: Any) -> Array:

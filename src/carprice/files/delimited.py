@@ -59,15 +59,23 @@ def read_delimited(source: str, text: TextIO, batch_rows: float) -> Iterator[Raw
         yield _from_arrow(start, regular, number)
 
 
+def next_line(source: str, text: TextIO) -> str:
+    """The rest of the current line, or "" at the file's end. An endless line is refused."""
+    line = text.readline(MAX_LINE)
+    if len(line) == MAX_LINE:
+        raise InputError(
+            f"{source} has a line over the limit of {MAX_LINE:,} characters; is it a table?"
+        )
+    return line
+
+
 def _next_block(source: str, text: TextIO, size: int) -> str:
     """Whole lines, that do not stop inside a quoted cell."""
-    lines = [text.read(size), text.readline(MAX_LINE)]
-    if len(lines[-1]) == MAX_LINE:
-        raise InputError(f"{source} has a line of over {MAX_LINE:,} characters; is it a table?")
+    lines = [text.read(size), next_line(source, text)]
     quotes, extra = sum(line.count('"') for line in lines), 0
     # An odd count can also be a stray inch sign, so look no further than a cell can reach.
     while quotes % 2 and lines[-1] and extra <= MAX_CELL_CHARACTERS:
-        lines.append(text.readline(MAX_LINE))
+        lines.append(next_line(source, text))
         quotes, extra = quotes + lines[-1].count('"'), extra + len(lines[-1])
     return "".join(lines)
 

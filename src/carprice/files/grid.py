@@ -11,10 +11,12 @@ import numpy as np
 from carprice.base.columns import encode
 from carprice.base.errors import InputError
 from carprice.cells.numbers import parse_number
+from carprice.cells.text import clean_text
 from carprice.files.raw import RawTable, check_width, encode_cells
 
 Rows = Sequence[list[Any]]
 TOP_ROWS = 100
+TOTALS = {"total", "totals", "grand_total", "sum", "summe", "gesamt", "итого", "合计", "合計"}
 
 
 def is_blank(cell: object) -> bool:
@@ -39,31 +41,37 @@ def find_header(source: str, rows: Rows) -> int:
     last = next(n for n, cells in enumerate(filled) if len(cells) >= full)
     header = max(
         (n for n in range(last + 1) if filled[n]),
-        key=lambda n: sum(not _is_number(cell) for cell in filled[n]),
+        key=lambda n: sum(not is_number(cell) for cell in filled[n]),
     )
     below = next((top[n] for n in range(header + 1, len(top)) if filled[n]), [])
     above_numbers = [
         label
         for label, cell in zip(top[header], below, strict=False)
-        if _is_number(cell) and not is_blank(label)
+        if is_number(cell) and not is_blank(label)
     ]
-    if above_numbers and sum(map(_is_number, above_numbers)) > len(above_numbers) / 2:
+    if above_numbers and sum(map(is_number, above_numbers)) > len(above_numbers) / 2:
         raise InputError(
             f"{source} has no header: row {header + 1} holds values such as "
-            f"'{next(filter(_is_number, above_numbers))}'; add a first row that names the columns"
+            f"'{next(filter(is_number, above_numbers))}'; add a first row that names the columns"
         )
     return header
 
 
-def _is_number(cell: object) -> bool:
+def is_number(cell: object) -> bool:
+    """Whether a raw cell looks like a value, and not like a column's name."""
     number = parse_number(cell, "point") or parse_number(cell, "comma")
     # A header can start like a number: 1st Floor.
     return number is not None and not isnan(number[0]) and "_" not in number[1]
 
 
+def header_label(cell: object) -> str:
+    """A header's cell as text. A sheet holds the year 2024 as 2024.0."""
+    return str(int(cell) if isinstance(cell, float) and cell.is_integer() else cell)
+
+
 def start_table(source: str, header: list[Any], separator: str = "") -> RawTable:
     """A table with no rows yet."""
-    labels = [str(int(c) if isinstance(c, float) and c.is_integer() else c) for c in header]
+    labels = list(map(header_label, header))
     columns = [encode([]) for _ in labels]
     return RawTable(source, labels, columns, np.arange(0), separator=separator)
 
@@ -94,3 +102,11 @@ def from_rows(start: RawTable, rows: Rows, first_number: int, cut_off: bool = Fa
         faults=faults,
         overflow=overflow,
     )
+
+
+def mark_totals(table: RawTable) -> None:
+    """Mark the table's last row as a fault if it sums up the others."""
+    if len(table):
+        cells = (clean_text(column.values[column.codes[-1]]) for column in table.columns)
+        if next(filter(None, cells), "").rstrip(":") in TOTALS:
+            table.faults.setdefault(len(table) - 1, "a row of totals")

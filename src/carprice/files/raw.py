@@ -44,7 +44,8 @@ class RawTable:
     and blank rows. A line that could not be read still has a row: `faults` gives the reason by
     position, and `overflow` has its cells beyond the last column. The batches of one file share
     `spellings`, where the parser notes each column's decimal mark or date order. `notes` tell the
-    user what the reader joined or left out.
+    user what the reader joined or left out. If it joined `sheets`, each has a number here that is
+    added to the numbers of its rows.
     """
 
     source: str
@@ -56,6 +57,7 @@ class RawTable:
     separator: str = ""
     spellings: dict[str, Any] = field(default_factory=dict)
     notes: list[str] = field(default_factory=list)
+    sheets: dict[str, int] = field(default_factory=dict)
 
     def __post_init__(self) -> None:
         self.positions = _positions(self.source, *self.headers)
@@ -71,6 +73,13 @@ class RawTable:
     def label(self, name: str) -> str:
         """The column's header as the user wrote it."""
         return self.headers[self.positions[name]].strip() or name
+
+    def locate(self, number: int) -> str:
+        """Where the user finds the row with this number: `row 14`, or `sheet Feb, row 14`."""
+        for name, start in reversed(self.sheets.items()):
+            if number > start:
+                return f"sheet {name}, row {number - start}"
+        return f"row {number}"
 
     def find(self, label: str, wanted_by: str) -> str:
         """The cleaned name of a column that must be present, whatever its case and spacing."""
@@ -119,11 +128,17 @@ def encode_cells(cells: Sequence[Any]) -> Column:
         is_small = len(cell) <= SMALL_CHARACTERS if type(cell) is str else isinstance(cell, _PLAIN)
         if is_small:
             return _one_cell(cell if cell == cell else None)  # no NaN is ever found again
-    if set(map(type, cells)) <= {str, type(None)}:
+    if set(map(type, cells)) <= {str, float, type(None)}:
         return encode(cells)
     # The type is part of the key because True == 1.
     typed = encode([(type(cell), cell) for cell in map(_flat, cells)])
     return Column(object_array([cell for _, cell in typed.values]), typed.codes)
+
+
+def as_written(numbers: Array) -> Array:
+    """Narrow floats as the decimals that they stand for: 1.6, and not 1.600000023."""
+    is_narrow = numbers.dtype.kind == "f" and numbers.itemsize < 8
+    return numbers.astype(str).astype(float) if is_narrow else numbers
 
 
 def blank(rows: int) -> Column:

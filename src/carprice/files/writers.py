@@ -4,6 +4,7 @@ import re
 from collections.abc import Callable, Iterable, Iterator
 from datetime import date, time
 from decimal import Decimal
+from functools import cache
 from itertools import chain
 from math import isfinite
 from typing import Any, BinaryIO, NamedTuple
@@ -14,6 +15,7 @@ import pyarrow.compute as pc
 from carprice.base.columns import Array, Column, object_array
 from carprice.base.errors import InputError
 from carprice.cells.text import printable
+from carprice.files.shown import Shown
 
 SHEET_ROWS, SHEET_CELL_CHARACTERS = 1_048_576, 32_767
 _FORMULA = r"^[\t\r]|^\s*[-+=@]"
@@ -92,7 +94,8 @@ def _typed(values: Array) -> Any:
     """Cells keep their type if they share one, in a form that later batches also fit."""
     cells = values
     if values.dtype == object and any(not isinstance(cell, str) for cell in values):
-        cells = object_array([None if cell == "" else cell for cell in values])  # a sheet's gaps
+        plain = (cell.value if isinstance(cell, Shown) else cell for cell in values)
+        cells = object_array([None if cell == "" else cell for cell in plain])  # a sheet's gaps
     try:
         array = pa.array(cells, from_pandas=True)
     except (pa.ArrowException, OverflowError, UnicodeError):
@@ -115,6 +118,7 @@ def stream_xlsx(batches: Iterator[Batch], file: BinaryIO) -> None:
     with Workbook(file, options) as book:
         sheet = book.add_worksheet("prices")
         sheet.freeze_panes(1, 0)
+        styled = cache(lambda code: book.add_format({"num_format": code}))
         rows = chain(
             [first.headers], chain.from_iterable(map(_sheet_rows, chain([first], batches)))
         )
@@ -122,8 +126,12 @@ def stream_xlsx(batches: Iterator[Batch], file: BinaryIO) -> None:
             if number == SHEET_ROWS:
                 raise InputError(f"a sheet holds {SHEET_ROWS:,} rows; write .csv or .parquet")
             for place, cell in enumerate(row):
-                # Unlike `write`, `write_string` never makes a formula or a link.
-                (sheet.write_string if type(cell) is str else sheet.write)(number, place, cell)
+                if type(cell) is str:  # unlike `write`, this never makes a formula or a link
+                    sheet.write_string(number, place, cell)
+                elif type(cell) is Shown:
+                    sheet.write(number, place, cell.value, styled(cell.format))
+                else:
+                    sheet.write(number, place, cell)
 
 
 def _sheet_rows(batch: Batch) -> Iterable[Any]:
@@ -134,7 +142,7 @@ def _sheet_rows(batch: Batch) -> Iterable[Any]:
 
 
 def _sheet_cell(cell: object) -> object:
-    if isinstance(cell, date | time | bool) or (
+    if isinstance(cell, date | time | bool | Shown) or (
         isinstance(cell, float | Decimal) and isfinite(cell)
     ):
         return cell

@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from functools import cached_property
 from hashlib import sha256
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, overload
+from typing import TYPE_CHECKING, Any, TypeVar, overload
 
 import numpy as np
 
@@ -15,7 +15,7 @@ from carprice.base.writes import write_bytes
 from carprice.data.parse import Parser, Record
 from carprice.data.table import Table
 from carprice.features.design import Design
-from carprice.files.frames import from_frame
+from carprice.files.frames import frame_like, from_frame
 from carprice.files.raw import RawTable
 from carprice.model.field_notes import SEPARATOR
 from carprice.model.notes import Notes
@@ -24,11 +24,13 @@ from carprice.model.results import Adjustment, Explanation, Quote
 from carprice.model.saved import damaged, decode
 
 if TYPE_CHECKING:
-    from pandas import DataFrame
+    from narwhals.typing import IntoDataFrame
+
+Frame = TypeVar("Frame", bound="IntoDataFrame")
 
 
 class PriceModel:
-    """Prices a dict or a DataFrame, in raw or cleaned spelling. Safe to share between threads."""
+    """Prices a dict, or a pandas or polars frame, in any spelling. Threads may share it."""
 
     def __init__(self, content: bytes, source: str = "the model") -> None:
         self.content, self.saved = content, decode(content, source)
@@ -62,7 +64,7 @@ class PriceModel:
         """The file's hash, by which metrics and comparables name their model."""
         return sha256(self.content).hexdigest()
 
-    def read(self, cars: "Record | DataFrame | Table") -> Table:
+    def read(self, cars: "Record | IntoDataFrame | Table") -> Table:
         """Typed rows. An unreadable cell raises CarError in a dict, and warns in a frame."""
         if isinstance(cars, (dict, Mapping)):
             return self.parser.parse_records([cars])
@@ -71,7 +73,7 @@ class PriceModel:
     @overload
     def predict(self, cars: Record) -> float: ...
     @overload
-    def predict(self, cars: "DataFrame") -> Array: ...
+    def predict(self, cars: "IntoDataFrame") -> Array: ...
     def predict(self, cars: Any) -> float | Array:
         """A typical price (a median, not a mean) for a dict, or (rows,) of them for a frame."""
         prices = self.saved.spec.to_price(self.predictor.logs(self.read(cars)))
@@ -80,14 +82,12 @@ class PriceModel:
     @overload
     def quote(self, cars: Record) -> Quote: ...
     @overload
-    def quote(self, cars: "DataFrame") -> "DataFrame": ...
-    def quote(self, cars: Any) -> "Quote | DataFrame":
+    def quote(self, cars: Frame) -> Frame: ...
+    def quote(self, cars: Any) -> Any:
         """The price with its range and notes. A frame with asking prices also gets verdicts."""
         if isinstance(cars, Mapping):
             return self.quote_rows(self.read(cars))[0]
-        from pandas import DataFrame
-
-        return DataFrame(self.quote_raw(from_frame(cars)), index=cars.index)
+        return frame_like(cars, self.quote_raw(from_frame(cars)))
 
     def quote_rows(self, table: Table) -> list[Quote]:
         """One quote for each typed row."""
@@ -143,7 +143,7 @@ class PriceModel:
         record = table.record(row)
         return {field.name: field.show(record[field.name]) for field in self.fields}
 
-    def prepare_x(self, frame: "DataFrame") -> Any:
+    def prepare_x(self, frame: "IntoDataFrame") -> Any:
         """The matrix that `w` multiplies, (rows, weights). It is sparse if there are crosses."""
         x = Design(self.saved.spec, self.read(frame)).matrix()[:, 1:]
         return x if self.saved.spec.crosses else x.toarray()

@@ -9,6 +9,8 @@ import numpy as np
 from carprice.app.terminal import say
 from carprice.base.columns import Array
 from carprice.base.errors import InputError
+from carprice.cells.text import name_key
+from carprice.data.schema import Schema
 from carprice.model import PriceModel
 from carprice.model.comparables import FILE_NAME, Comparable, Comparables
 from carprice.model.results import Quote
@@ -26,8 +28,8 @@ def round_prices(prices: Array) -> Array:
 
 def predict(model_path: Path, words: list[str], as_json: bool) -> None:
     """Print the price, range and notes of the car that the KEY=VALUE words describe."""
-    car = _car(words)
     model = PriceModel.load(model_path)
+    car = _car(words, model.schema)
     quote = model.quote(car)
     if as_json:
         print(json.dumps(msgspec.to_builtins(quote), indent=2))
@@ -37,8 +39,8 @@ def predict(model_path: Path, words: list[str], as_json: bool) -> None:
 
 def explain(model_path: Path, words: list[str], as_json: bool) -> None:
     """Print what `predict` does, then the reasons and the most similar training rows."""
-    car = _car(words)
     model = PriceModel.load(model_path)
+    car = _car(words, model.schema)
     why, rows = model.explain(car), Comparables.beside(model_path, model)
     similar = rows.nearest(car) if rows else []
     if as_json:
@@ -57,12 +59,16 @@ def explain(model_path: Path, words: list[str], as_json: bool) -> None:
         say(f"No comparable rows: {FILE_NAME} is not beside the model.")
 
 
-def _car(words: list[str]) -> dict[str, str]:
+def _car(words: list[str], schema: Schema) -> dict[str, str]:
+    """A column's name may hold `=` too, so the key is the longest one that the model knows."""
+    known = set(map(name_key, [*schema.kinds, schema.target.name, *schema.ignored]))
     car: dict[str, str] = {}
     for word in words:
-        key, equals, value = word.partition("=")
-        if not equals:
+        signs = [place for place, sign in enumerate(word) if sign == "="]
+        if not signs:
             raise InputError(f"'{word}' is not KEY=VALUE; put quotes around a value with spaces")
+        end = max((place for place in signs if name_key(word[:place]) in known), default=signs[0])
+        key, value = word[:end], word[end + 1 :]
         if key in car:
             raise InputError(f"{key} is given twice; keep one")
         car[key] = value

@@ -11,7 +11,7 @@ import numpy as np
 from carprice.app.outputs import check_output
 from carprice.app.pricing.one_car import round_prices
 from carprice.app.terminal import show_progress, warn
-from carprice.base.columns import Column, encode
+from carprice.base.columns import Column, encode, object_array
 from carprice.base.errors import InputError
 from carprice.base.writes import replacing
 from carprice.files.raw import RawTable
@@ -53,7 +53,12 @@ def _priced_batches(model: PriceModel, table: Path) -> Iterator[Batch]:
     headers: list[str] = []
     rows = 0
     for raw in read_batches(table):
+        for note in raw.notes:
+            warn(note)
         added = model.quote_raw(raw)
+        if raw.sheets:
+            places = np.searchsorted(list(raw.sheets.values()), raw.row_numbers) - 1
+            added["sheet"] = object_array(raw.sheets)[places]
         for position, cells in raw.overflow.items():
             added["notes"][position] += f" (left over: {raw.separator.join(map(str, cells))})"
         headers = headers or [*raw.headers, *(_free_name(name, raw) for name in added)]

@@ -9,7 +9,7 @@ from fastapi import Request
 from starlette.requests import ClientDisconnect
 
 from carprice.base.errors import CarError
-from carprice.cells.text import clean_name, shorten
+from carprice.cells.text import name_key, shorten
 from carprice.data.table import Table
 from carprice.model import PriceModel
 
@@ -78,11 +78,11 @@ def parse_cars(model: PriceModel, given: Any, may_be_list: bool = False) -> Tabl
         for row, car in enumerate(cars):
             for key in (k for k, v in car.items() if isinstance(v, str) and _safe(v) != v):
                 message = f"{shorten(key)} has a lone surrogate; send valid Unicode"
-                raise CarError(message, row, clean_name(key))
+                raise CarError(message, row, key)
         return table
     except CarError as error:
         keys = cars[error.row] if error.name is not None else ()
-        field = next((key for key in keys if clean_name(key) == error.name), None)
+        field = next((key for key in keys if name_key(key) == name_key(error.name)), None)
         raise Refusal(422, str(error), error.row if is_list else None, field) from None
 
 

@@ -1,0 +1,146 @@
+"""What calamine does not do for a zipped workbook: bound its memory, and keep number formats.
+
+calamine allocates every cell from a sheet's first to its last, and trusts the zip. So it is given
+an unpacked copy, of a known size and without stray cells.
+"""
+
+import re
+from collections.abc import Callable
+from pathlib import Path, PurePosixPath
+from shutil import copyfileobj
+from typing import IO, Any, NamedTuple
+from xml.etree import ElementTree
+from zipfile import ZipFile
+
+import numpy as np
+
+from carprice.base.columns import Array
+from carprice.base.errors import InputError
+from carprice.files.packed import check_unpacked, open_unpacked
+from carprice.files.places import address, filled_cells
+from carprice.files.shown import DURATION_FORMAT, shower
+
+FAR_ROWS, FAR_COLUMNS = 1_000, 20  # so many empty ones lie between a table and a stray cell
+MAX_EMPTY_CELLS, MAX_EMPTY_RATIO = 10_000_000, 20
+# Formats that a workbook need not spell out. Its unspelt currencies are the reader's own.
+BUILT_IN = {
+    "9": "0%", "10": "0.00%", "18": "h:mm AM/PM", "19": "h:mm:ss AM/PM", "20": "h:mm",
+    "21": "h:mm:ss", "45": "mm:ss", "46": DURATION_FORMAT, "47": "mm:ss.0",
+}  # fmt: skip
+
+
+class Formatted(NamedTuple):
+    """The cells of one number format, by row and column from 0, and what it makes of each."""
+
+    rows: list[int]
+    columns: list[int]
+    show: Callable[[Any], Any]
+
+
+class Layout(NamedTuple):
+    """A sheet's formatted cells, and the addresses of the stray cells that were removed."""
+
+    formatted: list[Formatted]
+    strays: list[str]
+
+
+def unpack(path: Path, copy: IO[bytes]) -> dict[str, Layout]:
+    """Write a zipped workbook to `copy`. For xlsx, give each visible sheet's layout by name."""
+    layouts = {}
+    with open_unpacked(path) as file, ZipFile(file) as book, ZipFile(copy, "w") as unpacked:
+        check_unpacked(path, sum(part.file_size for part in book.infolist()))
+        sheets, formats = _visible_sheets(book), _formats(book)
+        texts = re.split(rb"<(?:\w+:)?si\b", _read(book, "xl/sharedStrings.xml"))
+        lengths = np.array([*map(len, texts[1:]), 0])
+        del texts
+        for part in dict.fromkeys(book.namelist()):
+            if name := sheets.get(PurePosixPath(part).name.lower()):
+                xml = _read(book, part)
+                _check_shared_text(path, xml, lengths)
+                xml, layouts[name] = _survey(f"{path.name}, sheet {name}", xml, formats)
+                unpacked.writestr(part, xml)
+            elif not part.endswith("/"):
+                with book.open(part) as source, unpacked.open(part, "w") as target:
+                    copyfileobj(source, target)
+    return layouts
+
+
+def _read(book: ZipFile, name: str) -> bytes:
+    """No more than the part's stated size, and nothing if it is absent."""
+    for part in book.infolist():
+        if part.filename.lower() == name.lower():
+            with book.open(part) as file:
+                return file.read(part.file_size)
+    return b""
+
+
+def _elements(book: ZipFile, name: str, query: str) -> list[ElementTree.Element]:
+    return ElementTree.fromstring(_read(book, name) or "<absent/>").findall(query)
+
+
+def _visible_sheets(book: ZipFile) -> dict[str, str]:
+    """Their names, by the name of the file that holds each."""
+    links = _elements(book, "xl/_rels/workbook.xml.rels", "{*}Relationship")
+    files = {link.get("Id"): PurePosixPath(link.get("Target", "")).name.lower() for link in links}
+    return {
+        files[link]: sheet.get("name", "")
+        for sheet in _elements(book, "xl/workbook.xml", "{*}sheets/{*}sheet")
+        for key, link in sheet.items()
+        if key.endswith("}id") and link in files and sheet.get("state", "visible") == "visible"
+    }
+
+
+def _formats(book: ZipFile) -> dict[str, list[int]]:
+    """The numbers of the styles that have each number format."""
+    spelt = _elements(book, "xl/styles.xml", "{*}numFmts/{*}numFmt")
+    codes = BUILT_IN | {entry.get("numFmtId", ""): entry.get("formatCode", "") for entry in spelt}
+    formats: dict[str, list[int]] = {}
+    for number, style in enumerate(_elements(book, "xl/styles.xml", "{*}cellXfs/{*}xf")):
+        formats.setdefault(codes.get(style.get("numFmtId", ""), ""), []).append(number)
+    return formats
+
+
+def _check_shared_text(path: Path, xml: bytes, lengths: Array) -> None:
+    """A long text is saved once, but calamine copies it for every cell that uses it."""
+    if lengths.max() > 1_000:
+        used = re.findall(rb"t=.s.[^<]*<(?:\w+:)?v>(\d{1,9})<", xml)
+        check_unpacked(path, lengths.take(list(map(int, used)), mode="clip").sum())
+
+
+def _survey(source: str, xml: bytes, formats: dict[str, list[int]]) -> tuple[bytes, Layout]:
+    """A sheet's XML without its stray cells, and its layout."""
+    start = re.search(rb"<(\w+:|)sheetData\b", xml)
+    prefix = start[1] if start else b""
+    rows, columns, styles = np.hstack([np.zeros((3, 0), np.int32), *filled_cells(xml, prefix)])
+    if not len(rows):
+        return xml, Layout([], [])
+    is_stray = _are_far(rows, FAR_ROWS, 0.5) | _are_far(columns, FAR_COLUMNS, 0.01)
+    strays = list(map(address, rows[is_stray].tolist(), columns[is_stray].tolist()))
+    if strays:
+        flags = iter(is_stray.tolist())
+        cell = rb"(?s)<%bc\b[^>]*+(?<!/)>\s*+<%b[vfi].*?(?:</%bc\s*>|\Z)" % ((prefix,) * 3)
+        xml = re.sub(cell, lambda found: b"" if next(flags, False) else found[0], xml)
+        rows, columns, styles = rows[~is_stray], columns[~is_stray], styles[~is_stray]
+    last_row, last_column = int(rows.max(initial=0)), int(columns.max(initial=0))
+    if (last_row + 1) * (last_column + 1) > max(MAX_EMPTY_CELLS, MAX_EMPTY_RATIO * len(rows)):
+        raise InputError(
+            f"{source}: a few cells are spread as far as {address(last_row, last_column)}, over "
+            f"the limit of {MAX_EMPTY_CELLS:,} mostly empty cells; move them together"
+        )
+    formatted = []
+    for code, numbers in formats.items():
+        if show := shower(code):
+            has_it = np.isin(styles, numbers)
+            formatted.append(Formatted(rows[has_it].tolist(), columns[has_it].tolist(), show))
+    return xml, Layout(formatted, strays)
+
+
+def _are_far(places: Array, gap: int, share: float) -> Array:
+    """Which cells lie beyond a gap, in rows (or columns) under `share` as full as the table's."""
+    used, counts = np.unique(places, return_counts=True)
+    islands = np.cumsum(np.diff(used, prepend=used[0]) > gap)
+    fullest = np.zeros(islands[-1] + 1)
+    np.maximum.at(fullest, islands, counts)
+    table = np.bincount(islands, counts).argmax()
+    is_thin = fullest <= max(share * np.median(counts[islands == table]), 1)
+    return np.isin(places, used[is_thin[islands] & (islands != table)])
