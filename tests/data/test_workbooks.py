@@ -124,6 +124,11 @@ def test_a_header_of_two_merged_rows(written, lower, merges, headers):
     assert (raw.headers, cells(raw), raw.row_numbers.tolist()) == (headers, [row, row], [4, 5])
 
 
+def test_a_merged_title_is_no_part_of_the_header(written):
+    raw = read_file(written([[], ["#", "% off", "Price"], [1, 2, 3]], merging(A1_C1="Stock")))
+    assert raw.headers == ["#", "% off", "Price"]
+
+
 def test_a_column_widened_by_merging_is_not_repeated(written):
     raw = read_file(written([["Make"], ["Kia"]], merging(B1_C1="Price", B2_C2=900)))
     assert cells(raw) == [["Kia", 900]]
@@ -238,8 +243,21 @@ def test_an_open_document_spreadsheet(tmp_path):
         + "</table:table-row>"
         for row in [HEADER, ROWS[0]]
     )
-    with zipfile.ZipFile(tmp_path / "cars.ods", "w") as book:
-        book.writestr("mimetype", "application/vnd.oasis.opendocument.spreadsheet")
-        book.writestr("META-INF/manifest.xml", "<manifest:manifest/>")
-        book.writestr("content.xml", f'<table:table table:name="Stock">{rows}</table:table>')
-    assert cells(read_file(tmp_path / "cars.ods")) == [["Kia", "petrol", "900"]]
+    gap = (
+        '<table:table-row table:number-rows-repeated="999998"><table:table-cell/></table:table-row>'
+    )
+    stray = (
+        '<table:table-row><table:table-cell table:number-columns-repeated="90"/>'
+        '<table:table-cell office:value-type="float" office:value="1"/></table:table-row>'
+    )
+
+    def read(rows):
+        with zipfile.ZipFile(tmp_path / "cars.ods", "w") as book:
+            book.writestr("mimetype", "application/vnd.oasis.opendocument.spreadsheet")
+            book.writestr("META-INF/manifest.xml", "<manifest:manifest/>")
+            book.writestr("content.xml", f'<table:table table:name="Stock">{rows}</table:table>')
+        return read_file(tmp_path / "cars.ods")
+
+    assert cells(read(rows + gap)) == [["Kia", "petrol", "900"]]
+    with pytest.raises(InputError, match="as far as CM1000001"):
+        read(rows + gap + stray)

@@ -2,10 +2,11 @@
 
 import json
 import re
+import sys
 
 import pytest
 
-from projects import stages_run
+from projects import ROOT, stages_run
 
 
 def assert_reads_well(table: str) -> None:
@@ -34,6 +35,22 @@ def test_temp_and_queued_experiments_compare_in_100_columns(project):
     for table in (params, metrics, shown):
         assert_reads_well(table)
     json.loads(project.run("dvc metrics show --json"), parse_constant=pytest.fail)
+
+
+def test_the_documented_way_to_vary_a_column_beyond_ascii(project):
+    table = project / "data/cars.csv"
+    header, *lines = table.read_text().splitlines()
+    rows = [f"{line},{1 + number % 4}" for number, line in enumerate(lines)]
+    table.write_text("\n".join([f"{header},Größe", *rows]), "utf-8")
+    before = (project / "params.yaml").read_bytes()
+    page = (ROOT / "docs/experiments.md").read_text("utf-8")
+    (script,) = re.findall(r"```python\n(.*?)```", page, re.DOTALL)
+    # One value and the first stage are enough to show that the setting arrives.
+    script = script.replace("(2, 3)", "[3]").replace('"--temp"', '"--temp", "clean"')
+    project.run(f"{sys.executable} -c", script)
+    assert (project / "params.yaml").read_bytes() == before
+    project.run("dvc exp apply size-3")
+    assert project.metrics("data")["rows_kept"] == len(rows) / 2
 
 
 def test_plots_are_drawn_once_each(project):

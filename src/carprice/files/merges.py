@@ -1,11 +1,14 @@
 """Merged cells: a header of several rows becomes one, and a value fills the cells it covers."""
 
+import re
 from collections import Counter
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 from carprice.cells.text import clean_name
 from carprice.files.grid import TOP_ROWS, header_label, is_blank, is_number
+
+_NAME = re.compile(r"[^(\[]*?[^\W\d]")  # has a letter outside brackets, unlike 2024, € and (km)
 
 
 class Merge(NamedTuple):
@@ -22,12 +25,13 @@ def flatten_header(rows: list[list[Any]], merges: Sequence[Merge]) -> None:
     for number in range(min(TOP_ROWS, len(rows) - 1)):
         upper, lower = rows[number], rows[number + 1]
         own = [m for m in near if m.rows.start == number and not is_blank(upper[m.columns.start])]
-        if _continues(upper, lower, own):
+        labels = sum(not is_blank(cell) for cell in upper)
+        if labels > 1 and _continues(upper, lower, own):  # one label alone is a title
             for merge in own:
                 for column in merge.columns if len(merge.rows) == 1 else ():
                     upper[column] = upper[merge.columns.start]
             rows[number], rows[number + 1] = [""] * len(upper), _labels(upper, lower)
-        elif sum(not is_blank(cell) for cell in upper) > max(width / 2, 1):
+        elif labels > max(width / 2, 1):
             return  # this is the header, and titles come only above it
 
 
@@ -49,7 +53,7 @@ def _labels(upper: list[Any], lower: list[Any]) -> list[str]:
     tops, labels = ([header_label(cell).strip() for cell in row] for row in (upper, lower))
     uses = Counter(clean_name(label or top) for top, label in zip(tops, labels, strict=True))
     return [
-        label if label[:1].isalpha() and uses[clean_name(label)] == 1 else f"{top} {label}".strip()
+        label if _NAME.match(label) and uses[clean_name(label)] == 1 else f"{top} {label}".strip()
         for top, label in zip(tops, labels, strict=True)
     ]
 
@@ -57,6 +61,8 @@ def _labels(upper: list[Any], lower: list[Any]) -> list[str]:
 def fill_merges(rows: list[list[Any]], merges: Sequence[Merge], header: int) -> None:
     """Below the header, copy each merged cell's value to the other cells that it covers."""
     named = {column for column, label in enumerate(rows[header]) if not is_blank(label)}
+    if sum(len(merge.rows) * len(merge.columns) for merge in merges) > len(rows) * len(rows[0]):
+        raise ValueError("merged cells overlap")
     for merge in merges:
         if merge.rows.start > header:
             first = merge.columns.start

@@ -15,13 +15,12 @@ from zipfile import ZipFile
 import numpy as np
 
 from carprice.base.columns import Array
-from carprice.base.errors import InputError
+from carprice.files.ods import check_ods
 from carprice.files.packed import check_unpacked, open_unpacked
-from carprice.files.places import address, filled_cells
+from carprice.files.places import address, check_extent, filled_cells
 from carprice.files.shown import DURATION_FORMAT, shower
 
 FAR_ROWS, FAR_COLUMNS = 1_000, 20  # so many empty ones lie between a table and a stray cell
-MAX_EMPTY_CELLS, MAX_EMPTY_RATIO = 10_000_000, 20
 # Formats that a workbook need not spell out. Its unspelt currencies are the reader's own.
 BUILT_IN = {
     "9": "0%", "10": "0.00%", "18": "h:mm AM/PM", "19": "h:mm:ss AM/PM", "20": "h:mm",
@@ -49,6 +48,7 @@ def unpack(path: Path, copy: IO[bytes]) -> dict[str, Layout]:
     layouts = {}
     with open_unpacked(path) as file, ZipFile(file) as book, ZipFile(copy, "w") as unpacked:
         check_unpacked(path, sum(part.file_size for part in book.infolist()))
+        check_ods(path.name, _read(book, "content.xml"))
         sheets, formats = _visible_sheets(book), _formats(book)
         texts = re.split(rb"<(?:\w+:)?si\b", _read(book, "xl/sharedStrings.xml"))
         lengths = np.array([*map(len, texts[1:]), 0])
@@ -121,12 +121,7 @@ def _survey(source: str, xml: bytes, formats: dict[str, list[int]]) -> tuple[byt
         cell = rb"(?s)<%bc\b[^>]*+(?<!/)>\s*+<%b[vfi].*?(?:</%bc\s*>|\Z)" % ((prefix,) * 3)
         xml = re.sub(cell, lambda found: b"" if next(flags, False) else found[0], xml)
         rows, columns, styles = rows[~is_stray], columns[~is_stray], styles[~is_stray]
-    last_row, last_column = int(rows.max(initial=0)), int(columns.max(initial=0))
-    if (last_row + 1) * (last_column + 1) > max(MAX_EMPTY_CELLS, MAX_EMPTY_RATIO * len(rows)):
-        raise InputError(
-            f"{source}: a few cells are spread as far as {address(last_row, last_column)}, over "
-            f"the limit of {MAX_EMPTY_CELLS:,} mostly empty cells; move them together"
-        )
+    check_extent(source, int(rows.max(initial=0)), int(columns.max(initial=0)), len(rows))
     formatted = []
     for code, numbers in formats.items():
         if show := shower(code):
