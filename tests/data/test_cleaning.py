@@ -44,10 +44,11 @@ def test_everything_left_out_is_accounted_for(cleaned):
     assert msgspec.json.decode(msgspec.json.encode(result.schema), type=Schema) == result.schema
 
 
-def test_other_units_are_reported_and_never_taken_as_the_same(cleaned):
-    result = cleaned("A;9 mi.;$1", "B;9 kms;5 €", "C;9;7", filler="Kia;100 km;$5000")
-    assert result.issues.mixed_units == {"size": {"km": 21, "mi": 1}, "price": {"$": 21, "€": 1}}
-    np.testing.assert_equal(result.table.columns["size"].cells()[:2], [np.nan, 9])
+def test_units_are_converted_and_currencies_never(cleaned):
+    lines = "A;9 mi.;$4000", "B;9 kms;5 €", "C;9;7000", "D;9 kg;7000"
+    result = cleaned(*lines, filler="Kia;100 km;$5000")
+    assert result.issues.mixed_units == {"size": {"km": 23, "kg": 1}, "price": {"$": 23, "€": 1}}
+    np.testing.assert_equal(result.table.columns["size"].cells()[:3], [14.484096, 9, np.nan])
 
 
 @pytest.mark.parametrize(

@@ -37,10 +37,10 @@ def test_any_dtype_gives_the_same_values(dtype):
 
 
 def test_bad_cells_become_gaps_with_a_reason():
-    result = parsed(engine_hp=["lots", 90, np.inf], mileage=["5 km", "5 mi", None])
+    result = parsed(engine_hp=["lots", 90, np.inf], mileage=["5 km", "5 kg", None])
     assert result.unreadable == [
         ("engine_hp is 'lots'; give a number or leave it blank", 0, "engine_hp"),
-        ("mileage is '5 mi'; give a number in km or leave it blank", 1, "mileage"),
+        ("mileage is '5 kg'; give a number in km or leave it blank", 1, "mileage"),
         (
             "engine_hp is not a finite number, or too large; correct it or leave it blank",
             2,
@@ -81,7 +81,7 @@ def test_extra_columns_pass_unless_they_look_misspelt():
     assert len(parsed(doors=[4], door=[4], colour=["red"]).table) == 1
     assert len(parsed(doors=[]).table) == 0
     with pytest.raises(InputError, match="did you mean 'engine_hp'"):
-        parsed(doors=[4], enginehp=[90])
+        parsed(doors=[4], engin_hp=[90])
     with pytest.raises(InputError, match="none of the model's fields"):
         parsed(colour=["red"])
 
@@ -103,7 +103,7 @@ def test_a_record_reads_like_a_row():
     [
         ({"dors": 4}, "did you mean 'doors'"),
         ({"engine_hp": "lots"}, "engine_hp is 'lots'"),
-        ({"engine_hp": "90 kW"}, "with no unit"),
+        ({"engine_hp": "90 kg"}, "with no unit"),
         ({"engine_hp": True}, "give a number"),
         ({"engine_hp": float("inf")}, "not a finite number"),
         ({"doors": 10**5000}, "too large"),

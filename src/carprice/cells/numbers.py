@@ -1,74 +1,105 @@
-"""A cell as a number, with its unit or currency."""
+"""A cell as a quantity: sign, currency, number, scale, unit and remark."""
 
 import re
-from math import nan
-from typing import Literal
+from math import isclose, nan
+from typing import Literal, NamedTuple
 
+from carprice.cells.labels import BARE, Label, parse_label
 from carprice.cells.text import NO_VALUE, fold
+from carprice.cells.units import conversion
+from carprice.cells.vocabulary import UNITS
 
 DecimalMark = Literal["point", "comma"]
 
 LARGEST = 1e100  # squares and sums of anything smaller stay finite
+LONGEST = 200  # characters
 
-_SPELLINGS = {
-    "$": "usd us$ dollar dollars",
-    "€": "eur euro euros",
-    "£": "gbp",
-    "₹": "rs inr rupees",
-    "¥": "jpy cny 円 元",
-    "₽": "rub",
-    "km": "kms kilometers kilometres км",
-    "mi": "mile miles",
-    "hp": "bhp",
-    "l": "liter liters litre litres",
-    "cc": "cm3",
-    "kg": "kgs",
-    "lb": "lbs",
-    "in": 'inch inches "',
-    "m2": "sqm sq_m",
-    "sqft": "sq_ft ft2",
-    "year": "years yr yrs",
-}
-UNITS = {word: unit for unit, words in _SPELLINGS.items() for word in (unit, *words.split())}
-_SCALES = {"k": 3, "thousand": 3, "lakh": 5, "lac": 5, "million": 6, "mn": 6, "crore": 7, "cr": 7}
-CURRENCY = re.compile(
-    r"[a-z]{0,2}[$€£¥₹₽₩₺₪₫₱฿]|usd|eur|gbp|inr|jpy|cny|rub|chf|cad|aud|nzd|pln|sek|nok|dkk|czk"
-    r"|aed|sar|pkr|zar|brl|mxn|rs|rp|rm|kr|zł"
-)
-_NUMBER = re.compile(
-    rf"(?P<sign>[-+]?)(?:(?P<currency>{CURRENCY.pattern})\.?_?(?P<late_sign>-?))?"
-    r"(?P<digits>[.,]?\d+(?:[.,_'\u2019]\d+)*)(?:e(?P<exponent>[-+]?\d{1,3}))?(?:[.,/]-|\.)?"
-    rf"(?:_?(?P<scale>{'|'.join(_SCALES)})(?:(?<=lakh)s|(?<=crore)s)?(?![^\W_]|/))?"
-    r"_?(?P<unit>l/100_?km|(?:[^\W\d_]|[%°\"$€£¥₹₽₩₺₪₫₱฿])(?:[^\W\d]|[./$]){0,14}[23]?)?"
+_SIGNS = str.maketrans("\u2212\u2013\u2014\u2019\u066b\u066c", "---'._")
+_QUANTITY = re.compile(
+    r"(?P<sign>[-+]?)(?P<before>\D*?)(?P<late_sign>-?)"
+    r"(?P<digits>(?:(?<![^\W\d_])[.,])?\d+(?:[.,_']\d+)*)(?:e(?P<exponent>[-+]?\d{1,3}))?"
+    r"(?:[.,:/]_?[-=]{1,2}(?!\d)|\.)?(?P<after>.*)"
 )
 # (12) and 12.50- are negative. A bare 2015- is more likely an open span, so it stays unreadable.
 _ACCOUNTING = re.compile(r"^\(([^-+]+)\)$|^([\d.,]+[.,]\d+)-$")
 _DIGITS = {
     mark: re.compile(
-        rf"(\d*|[1-9]\d{{0,2}}(?:[{group}_'\u2019]\d{{2,3}})*[{group}_'\u2019]\d{{3}})"
-        rf"(?:[{decimal}](\d+))?"
+        rf"(\d*|[^\D0]\d{{0,2}}(?:[{group}_']\d{{2,3}})*[{group}_']\d{{3}})(?:[{decimal}](\d+))?"
     )
     for mark, decimal, group in (("point", ".", ","), ("comma", ",", "."))
 }
 _NOT_DIGIT = re.compile(r"\D")
+_SECOND_PART = re.compile(r"(\D+?)_?(?:,_|and_|[(/]_?)?(\d.*?)\)?")
 
 
-def parse_number(cell: object, mark: DecimalMark = "point") -> tuple[float, str] | None:
-    """The value (NaN for a gap) and its unit or currency ("" for none); None if unreadable."""
+class Quantity(NamedTuple):
+    """`value` has its label's `power` in it already, and is NaN for a gap."""
+
+    value: float
+    label: Label = BARE
+
+
+def parse_number(cell: object, mark: DecimalMark = "point") -> Quantity | None:
+    """What the cell alone says, or None if it is unreadable."""
     text = fold(cell)
     if text in NO_VALUE:
-        return nan, ""
+        return Quantity(nan)
+    if len(text) > LONGEST:
+        return None
+    if not text.isascii():
+        text = text.translate(_SIGNS)
     if text.endswith((")", "-")):
         text = _ACCOUNTING.sub(r"-\1\2", text)
-    match = _NUMBER.fullmatch(text.replace("\u2212", "-"))
     # The mark is a matter of spelling, and a cell that is a number already has none.
-    spelling = _DIGITS[mark if isinstance(cell, str) else "point"]
-    if not match or not (digits := spelling.fullmatch(match["digits"])):
+    return _parse(text, mark if isinstance(cell, str) else "point")
+
+
+def is_number(cell: object) -> bool:
+    """Whether it can be nothing else. A header can have a number in it: `1st Floor`, `Q1`."""
+    number = parse_number(cell, "point") or parse_number(cell, "comma")
+    if number is None or number.value != number.value:
+        return False
+    words = number.label.words
+    return not number.label.leads and "_" not in words and (not words or fold(cell)[0].isdigit())
+
+
+def _parse(text: str, mark: DecimalMark) -> Quantity | None:
+    match = _QUANTITY.fullmatch(text)
+    if not match or not (digits := _DIGITS[mark].fullmatch(match["digits"])):
         return None
-    exponent = int(match["exponent"] or 0) + _SCALES.get(match["scale"], 0)
-    value = float(f"{_NOT_DIGIT.sub('', digits[1])}.{digits[2] or 0}e{exponent}")
-    if value > LARGEST:
+    sign, before, late_sign, _, exponent, after = match.groups()
+    label, rest = parse_label(before, after), None
+    if label is None and (parts := _SECOND_PART.fullmatch(after)):
+        label, rest = parse_label(before, parts[1]), _parse(parts[2], mark)
+        if rest is None:
+            return None
+    if label is None or (late_sign and (label.leads or not label.unit)):  # F-150
         return None
-    words = (word.replace(".", "") for word in match.group("currency", "unit") if word)
-    unit = "_".join(dict.fromkeys(UNITS.get(word, word) for word in words))
-    return -value if "-" in match.group("sign", "late_sign") else value, unit
+    power = int(exponent or 0) + label.power
+    number: Quantity | None = Quantity(
+        float(f"{_NOT_DIGIT.sub('', digits[1])}.{digits[2] or 0}e{power}"), label
+    )
+    if number and rest:
+        number = _compound(number, rest)
+    if number is None or number.value > LARGEST:
+        return None
+    return Quantity(-number.value, number.label) if "-" in (sign, late_sign) else number
+
+
+def _compound(first: Quantity, rest: Quantity) -> Quantity | None:
+    """`61 years 4 months` and `1億2000万円` add up, and `110 kW (150 PS)` says one thing twice."""
+    if first.label.words.isascii() and (first.label.words or rest.label.words):
+        return None
+    if power := first.label.power:
+        # In 1억 2,000 the second scale is left unsaid.
+        is_smaller = rest.value < 10**power and (rest.label.power or power <= 5)
+        label = first.label._replace(unit=first.label.unit or rest.label.unit)
+        return Quantity(first.value + rest.value, label) if is_smaller else None
+    own, other = (q.label.unit or UNITS.get(q.label.doubt, "") for q in (first, rest))
+    if not own or own == other or not (factor := conversion(other, own)):
+        return None
+    label = first.label._replace(unit=own, doubt="")
+    if isclose(rest.value * factor, first.value, rel_tol=0.03):
+        return Quantity(first.value, label)
+    is_part = factor < 1 and rest.value * factor <= 1
+    return Quantity(first.value + rest.value * factor, label) if is_part else None

@@ -32,6 +32,11 @@ def name_key(label: object) -> str:
     return clean_name(label).replace("_", "")
 
 
+def word_key(word: str) -> str:
+    """What the spellings of a unit or a sign share: `Sq. Ft.` and `sqft` are both `sqft`."""
+    return name_key(word).replace(".", "")
+
+
 def fold(cell: object) -> str:
     """Any cell as text in the spelling of a name."""
     if cell is None:

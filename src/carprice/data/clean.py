@@ -75,7 +75,7 @@ def clean(raw: RawTable, params: DataParams) -> Cleaned:
     }
     kinds: dict[str, Kind] = inputs | {target: "number"}
     kinds |= {name: _filter_kind(raw, name, filters[name]) for name in filters if name not in kinds}
-    typed = type_columns(raw, kinds, chosen)
+    typed = type_columns(raw, kinds, chosen, target=target)
 
     keep, set_aside = np.ones(len(raw), bool), []
     for rows, reason in _reasons_to_set_aside(raw, typed, target, filters):

@@ -8,11 +8,15 @@ import numpy as np
 from carprice.base.columns import Array, Column, compact, value_counts
 from carprice.base.params import Kind
 from carprice.cells.dates import parse_date
-from carprice.cells.numbers import UNITS
-from carprice.cells.text import NO_VALUE, split_tags
-from carprice.data.convert import Numbers, convert_column
+from carprice.cells.numbers import DecimalMark
+from carprice.cells.private import scrub
+from carprice.cells.text import NO_VALUE, clean_text, shorten, split_tags
+from carprice.cells.vocabulary import CURRENCIES, SIZES
+from carprice.data.convert import convert_column
+from carprice.data.quantities import Quantities
 from carprice.data.schema import Field
 from carprice.data.spelling import examine
+from carprice.data.units import LENDING_SHARE, Learned, learn_unit
 from carprice.files.raw import Nested, RawTable
 
 SAMPLE_ROWS = 10_000
@@ -21,6 +25,8 @@ NEARLY_ALL = 0.95
 MANY_VALUES = 30
 MAX_TAGS = 300
 MIN_ID_ROWS = 20
+FEW_NUMBERS = 10
+ORDERED = 3.5  # standard errors
 _ID_NAME = re.compile(
     r"(^|[\W_])(id|pid|uid|uuid|guid|vin|sku|key|ref|index|idx|row|order|serial|phone)$"
     r"|^(id_|unnamed|column_\d+$|#$)"
@@ -55,8 +61,8 @@ def sample_cells(raw: RawTable) -> tuple[Array, dict[str, Column]]:
 def decide(raw: RawTable, name: str, cells: Column, prices: Array) -> tuple[Decision, Array]:
     """From a sample of a column's cells. Also each row's number or level code, NaN for a gap."""
     texts = compact(convert_column(cells, Field(name, name, "text"))[0])
-    read = any_numbers(cells)
-    (kind, reason), numbers = _decide(raw, name, texts, read, prices), read.cells()
+    read = any_numbers(cells, name)
+    (kind, reason), numbers = _decide(raw, name, cells, texts, read, prices), read.cells()
     if kind != "ignore" and any(isinstance(cell, Nested) for cell in cells.values):
         kind, reason = "tags", "lists"
     if kind in ("category", "text"):
@@ -72,13 +78,15 @@ def holds_dates(raw: RawTable, name: str) -> bool:
     return decide(raw, name, samples[name], np.full(len(rows), np.nan))[0].kind == "date"
 
 
-def any_numbers(cells: Column) -> Numbers:
-    """The cells as numbers, by the decimal mark that most of them have."""
-    return Numbers.read(cells, examine("number", cells).verdict or "point")
+def any_numbers(cells: Column, name: str = "", is_price: bool = False) -> Learned:
+    """The cells as numbers, by the decimal mark and in the unit that most of them have."""
+    mark: DecimalMark = examine("number", cells).verdict or "point"
+    field = Field(name, name, "number", decimal_mark=mark, is_price=is_price)
+    return learn_unit(Quantities.read(cells, mark), field)
 
 
 def _decide(
-    raw: RawTable, name: str, texts: Column, read: Numbers, prices: Array
+    raw: RawTable, name: str, cells: Column, texts: Column, read: Learned, prices: Array
 ) -> tuple[Kind, str]:
     counts = dict(zip(texts.values.tolist(), value_counts(texts).tolist(), strict=True))
     if set(counts) <= {""}:
@@ -90,13 +98,12 @@ def _decide(
     # camelCase hides the last word of a name such as listingId.
     name = re.sub(r"id$", "_id", name) if re.search(r"[a-z]I[dD]$", raw.label(name)) else name
 
-    numbers, (unit, units), cells = read.cells(), read.count_units(), read.raw
+    numbers, unit = read.cells(), read.field.unit
     known = numbers[~np.isnan(numbers)]
-    junk = sum(rows for other, rows in units.items() if other != unit and other not in UNITS)
-    unread = filled - len(known) + units.total() - units[unit]
-    # A few labels such as 1Story, 2Story and Split only look like numbers with a unit.
-    are_labels = unit and unit not in UNITS and unread > 0 and len(counts) < MANY_VALUES
-    if len(known) - junk >= MOSTLY * filled > 0 and not are_labels:
+    if len(known) >= LENDING_SHARE * filled and read.telling_rows and len(counts) >= MANY_VALUES:
+        if read.number_rows >= MOSTLY * filled and read.led_rows < filled / 2:
+            return "text", f"{len(counts):,} values: numbers, some with a word that sets them apart"
+    elif not read.telling_rows and _holds_numbers(read, counts, filled, prices):
         if not unit and (known % 1 == 0).all():
             if len(counts) >= NEARLY_ALL * filled and _is_id(name, numbers, prices, len(raw)):
                 return "ignore", "an id or row number"
@@ -105,11 +112,44 @@ def _decide(
                 return "category", f"{len(counts):,} codes"
             if _DATE_NAME.search(name) and known.min() > 3000 and _dates(counts) == filled:
                 return "date", "dates written as numbers"
-        lost = f"; {max(unread / filled, 0.001):.1%} unreadable" if unread > 0 else ""
-        return "number", (f"numbers in {unit}" if unit else "numbers") + lost
+        return "number", _describe_numbers(read, cells, filled)
     if filled and _dates(counts) >= MOSTLY * filled:
         return "date", "dates"
     return _decide_text(name, counts)
+
+
+def _holds_numbers(read: Learned, counts: dict[str, int], filled: int, prices: Array) -> bool:
+    field, numbers = read.field, read.cells()
+    if read.led_rows >= filled / 2 and not _orders_prices(numbers, counts, prices):
+        return False
+    is_few = len(counts) < MANY_VALUES
+    # A few labels such as 1Story, 2Story and Split only look like numbers with a unit.
+    is_word = field.unit and field.unit.partition("/")[0] not in SIZES.keys() | CURRENCIES.keys()
+    if is_few and is_word and np.isfinite(numbers).sum() < filled:
+        return False
+    gaps = 0 if len(counts) < FEW_NUMBERS else counts.get(clean_text(field.gap_word), 0)
+    return read.number_rows >= MOSTLY * (filled - gaps) > 0
+
+
+def _orders_prices(numbers: Array, counts: dict[str, int], prices: Array) -> bool:
+    """Whether the numbers in `Floor 3` measure something, unlike those in `Dealer 17`."""
+    if all(re.match(r"[a-z]+\d+$", text) for text in counts):
+        return False
+    known = ~np.isnan(numbers + prices)
+    values, codes = np.unique(numbers[known], return_inverse=True)
+    means = np.bincount(codes, np.log(prices[known])) / np.bincount(codes)
+    return bool(abs(_rank_correlation(values, means)) * len(values) ** 0.5 > ORDERED)
+
+
+def _describe_numbers(read: Learned, cells: Column, filled: int) -> str:
+    words = [f"numbers in {read.field.unit}" if read.field.unit else "numbers"]
+    if read.field.gap_word:
+        words.append(f"'{shorten(read.field.gap_word)}' is a gap")
+    unread = cells.codes[np.isinf(read.values)[cells.codes]]
+    if len(unread):
+        share, example = max(len(unread) / filled, 0.001), shorten(cells.values[unread[0]])
+        words.append(f"{share:.1%} unreadable, such as '{scrub(example)}'")
+    return "; ".join(words)
 
 
 def _dates(counts: dict[str, int]) -> int:

@@ -1,23 +1,23 @@
 """Rows to be priced, read by a saved schema. A record is a table of one row."""
 
-import re
 import warnings
 from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
+from msgspec.structs import replace
 
 from carprice.base.columns import Column, remembered
 from carprice.base.errors import CarError, InputError, nearest, suggest
-from carprice.cells.text import clean_name, shorten
-from carprice.data.convert import convert_cell, convert_column, describe
+from carprice.cells.text import clean_name, name_key, shorten
+from carprice.data.convert import convert_column, describe
 from carprice.data.schema import Field, Schema
-from carprice.data.spelling import adapt_spelling, examine, other_spelling
+from carprice.data.second_reading import reconsider
+from carprice.data.spelling import AS_TRAINED, Spelling, adapt_spelling, examine, spelt_with
 from carprice.data.table import Table
 from carprice.files.raw import RawTable, blank, from_records
 
 Record = Mapping[Any, Any]
-_THREE_DECIMALS = re.compile(r"(\d{4}|^0)[.,]\d{3}")
 
 
 class Unreadable(NamedTuple):
@@ -51,16 +51,21 @@ class Parser:
 
     def __init__(self, schema: Schema) -> None:
         self._schema = schema
-        self._fields = {field.name: field for field in (*schema.fields, schema.target)}
+        target = replace(schema.target, is_price=True)
+        self._fields = {field.name: field for field in (*schema.fields, target)}
         self._numeric = [field for field in self._fields.values() if field.is_numeric]
         self._known = {*self._fields, *schema.ignored}
+        self._by_key = {name_key(name): name for name in (*schema.ignored, *self._fields)}
         self._examine, self._read = remembered(examine), remembered(_read)
 
-    def parse(self, raw: RawTable) -> Parsed:
-        """A file or a frame. It may have columns of its own, unless they look misspelt."""
-        names = list(self._schema.kinds)
-        absent = [name for name in names if name not in raw.positions]
-        for name in raw.names:
+    def parse(self, raw: RawTable, with_asking: bool = False) -> Parsed:
+        """A file or a frame. It may have columns of its own, unless they look misspelt.
+
+        Asking prices that cannot be used are listed only `with_asking`.
+        """
+        names, given = list(self._schema.kinds), self.names(raw)
+        absent = [name for name in names if name not in given]
+        for name in given:
             if absent and name not in self._known and (match := nearest(name, absent)):
                 raise InputError(
                     f"{raw.source}: the model has no field '{name}'; did you mean '{match}'? "
@@ -71,12 +76,13 @@ class Parser:
                 f"{raw.source} has none of the model's fields; "
                 f"name its columns as in training: {', '.join(names[:20])}"
             )
-        return self._parse(raw)
+        return self._parse(raw, given, with_asking)
 
     def parse_records(self, records: Sequence[Record]) -> Table:
         """Cars that someone typed, who can correct them: any fault raises CarError."""
         named = [self._by_name(record, row) for row, record in enumerate(records)]
-        table, unreadable = self._parse(from_records("the cars", named))
+        raw = from_records("the cars", named)
+        table, unreadable = self._parse(raw, raw.names, with_asking=False)
         if unreadable:
             raise CarError(*unreadable[0])
         return table
@@ -87,6 +93,7 @@ class Parser:
         named = {}
         for key, cell in record.items():
             name = key if key in self._known else clean_name(key)
+            name = name if name in self._known else self._by_key.get(name_key(name), name)
             if name not in self._known:
                 remedy = suggest(shorten(name), self._schema.kinds)
                 raise CarError(f"the model has no field '{shorten(key)}'; {remedy}", row, name)
@@ -95,37 +102,50 @@ class Parser:
             named[name] = cell
         return named
 
-    def _parse(self, raw: RawTable) -> Parsed:
+    def names(self, raw: RawTable) -> list[str]:
+        """The model's name for each column, whatever its case and spacing, or else its own."""
+        names = raw.names
+        for place, name in enumerate(raw.names):
+            if name not in self._known and (own := self._by_key.get(name_key(name), name)) != name:
+                if own in names:
+                    raise InputError(f"{raw.source}: two columns stand for {own}; keep one")
+                names = [*names[:place], own, *names[place + 1 :]]
+        return names
+
+    def _parse(self, raw: RawTable, names: list[str], with_asking: bool) -> Parsed:
         """Every row is kept, and an absent column is all gaps."""
-        given = dict(zip(raw.names, raw.columns, strict=True))
+        given = dict(zip(names, raw.columns, strict=True))
         text = (f for f in self._numeric if f.name in given and given[f.name].values.dtype == "O")
         votes = {field: self._examine(field.kind, given[field.name]) for field in text}
         columns, unreadable, absent = {}, [], blank(len(raw))
         for name, field in self._fields.items():
-            spelt = adapt_spelling(raw, field, votes) if votes and field in votes else field
-            columns[name], faults = self._read(spelt, given.get(name, absent))
-            if faults and field is not self._schema.target:
+            spelling = adapt_spelling(raw, field, votes) if votes and field in votes else AS_TRAINED
+            columns[name], faults = self._read(field, spelling, given.get(name, absent))
+            if faults and (with_asking or not field.is_price):
                 unreadable += faults
         prices = columns.pop(self._schema.target.name).cells()
         unreadable.sort(key=lambda cell: cell.row)
         return Parsed(Table(columns, raw.row_numbers, prices), unreadable)
 
 
-def _read(field: Field, cells: Column) -> tuple[Column, list[Unreadable]]:
-    column, rows = convert_column(cells, field)
+def _read(field: Field, spelling: Spelling, cells: Column) -> tuple[Column, list[Unreadable]]:
+    spelt = spelt_with(field, spelling.name)
+    column, rows = convert_column(cells, spelt)
+    messages: dict[int, str] = {}
     if field.is_numeric and cells.values.dtype == object:
-        # A cell with one reading has it whatever its neighbours. In a column of thousands, so has
-        # 120.000, unless others show that the file writes three decimals.
-        small = np.flatnonzero((np.abs(column.values) < 1000) & field.thousands)
-        if len(small) and any(_THREE_DECIMALS.search(str(cell)) for cell in cells.values):
-            small = small[:0]
-        other = other_spelling(field)
-        for code in np.union1d(cells.codes[rows], small).astype(np.intp).tolist():
-            second = convert_cell(cells.values[code], other)
-            if isinstance(second, float) and not abs(second) <= abs(column.values[code]):
-                column.values[code] = second
-        rows = rows[np.isnan(column.values[cells.codes[rows]])]
+        values, unread = column.values, np.unique(cells.codes[rows])
+        messages = reconsider(field, spelling, cells.values, values, unread)
+        if messages:
+            rows = np.flatnonzero(np.isin(cells.codes, [*unread, *messages]))
+        rows = rows[np.isnan(values[cells.codes[rows]])]
     codes = cells.codes[rows].tolist()
-    messages = {code: describe(cells.values[code], field) for code in set(codes)}
+    if field.is_price:  # `Ask for price` is no fault
+        messages = {
+            code: f"no verdict: {messages.get(code) or describe(cells.values[code], spelt)}"
+            for code in set(codes)
+            if any(map(str.isdigit, str(cells.values[code])))
+        }
+    else:
+        messages = {code: describe(cells.values[code], spelt) for code in set(codes)} | messages
     found = zip(codes, rows.tolist(), strict=True)
-    return column, [Unreadable(messages[code], row, field.name) for code, row in found]
+    return column, [Unreadable(messages[c], row, field.name) for c, row in found if c in messages]

@@ -13,12 +13,19 @@ from carprice.cells.dates import DateOrder
 from carprice.cells.numbers import DecimalMark
 from carprice.cells.text import clean_name, shorten
 
+SIZE_SHARES = (0.005, 0.5, 0.995)
+REACH = 10
+
 
 class Field(msgspec.Struct, frozen=True, omit_defaults=True, cache_hash=True):
     """`name` is the cleaned form of `label`, the header as the user wrote it.
 
-    The last three settle cells with two readings, such as 1.234 and 01/02/2024. `thousands` says
-    that the column held whole numbers only, some of them 1,000 or more.
+    Bare numbers are in `unit`, and may carry `words`, as 築22年 does. `gap_word` is the training
+    file's own word for a gap. `scrubs` takes private parts out of text.
+
+    The rest settle cells with two readings, such as 1.234, 01/02/2024 and 2M. `thousands` says that
+    the column held whole numbers only, some of them 1,000 or more. `sizes` are a low, a middle and
+    a high one of its numbers, roughly and without sign.
     """
 
     name: str
@@ -29,6 +36,10 @@ class Field(msgspec.Struct, frozen=True, omit_defaults=True, cache_hash=True):
     date_order: DateOrder | None = None
     thousands: bool = False
     scrubs: bool = False
+    words: str = ""
+    gap_word: str = ""
+    is_price: bool = False
+    sizes: tuple[float, ...] = ()
 
     @property
     def is_numeric(self) -> bool:
@@ -51,10 +62,32 @@ class Field(msgspec.Struct, frozen=True, omit_defaults=True, cache_hash=True):
         digits = 4 if 1000 <= value < 3000 else 3
         return f"{self.show(float(f'{value:.{digits}g}'))} {self.unit}".strip()
 
-    def seeing(self, numbers: Array) -> "Field":
-        """This field, with `thousands` as these numbers show it."""
-        known = numbers[~np.isnan(numbers)]
-        return replace(self, thousands=bool((known % 1 == 0).all() and (known >= 1000).any()))
+    def seeing(self, numbers: Array, counts: Array | None = None) -> "Field":
+        """This field, with `thousands` and `sizes` as these numbers show them.
+
+        `counts` are the rows that have each number, if not one.
+        """
+        counts = np.ones(len(numbers)) if counts is None else counts
+        used = np.isfinite(numbers) & (numbers != 0) & (counts > 0)
+        if not used.any():
+            return replace(self, thousands=False, sizes=())
+        known = np.abs(numbers[used])
+        sizes = np.quantile(known, SIZE_SHARES, weights=counts[used], method="inverted_cdf")
+        thousands = bool((known % 1 == 0).all() and known.max() >= 1000)
+        return replace(self, thousands=thousands, sizes=tuple(float(f"{s:.1g}") for s in sizes))
+
+    def fits(self, numbers: Array) -> Array:
+        """Which numbers are of the training values' order of size."""
+        low, _, high = self.sizes or (0, 1, np.inf)
+        sizes = np.abs(numbers)
+        fits: Array = (sizes == 0) | (low / REACH <= sizes) & (sizes <= high * REACH)
+        return fits
+
+    def distance(self, numbers: Array) -> Array:
+        """How many times each number is larger or smaller than the middle one, as a log."""
+        if not self.sizes:
+            return np.zeros(numbers.shape)
+        return np.asarray(np.abs(np.log((np.abs(numbers) + 1e-300) / self.sizes[1])))
 
 
 class Schema(msgspec.Struct, frozen=True):

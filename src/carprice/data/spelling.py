@@ -36,6 +36,16 @@ class Votes(NamedTuple):
     doubtful: list[str]
 
 
+class Spelling(NamedTuple):
+    """A column's decimal mark or date order. `is_shown` if its own cells show it."""
+
+    name: str | None
+    is_shown: bool
+
+
+AS_TRAINED = Spelling(None, False)
+
+
 def examine(kind: str, cells: Column) -> Votes:
     """Read a sample of a raw column of numbers or dates both ways."""
     parse, one, other = _READINGS[kind]
@@ -49,7 +59,7 @@ def examine(kind: str, cells: Column) -> Votes:
             votes[other if first is None else one] += 1
             if votes.total() == ENOUGH_VOTES:
                 break
-        elif repr(first) != repr(second):  # as text, so that NaN equals NaN
+        elif first != second and repr(first) != repr(second):  # as text, NaN equals NaN
             doubtful.append(cell)
     return Votes(max((one, other), key=votes.__getitem__) if votes else None, doubtful)
 
@@ -58,7 +68,8 @@ def _spelling(field: Field) -> str | None:
     return field.date_order if field.kind == "date" else field.decimal_mark
 
 
-def _spelt(field: Field, spelling: Any) -> Field:
+def spelt_with(field: Field, spelling: Any) -> Field:
+    """The field with this decimal mark or date order. None leaves its own."""
     if spelling is None:
         return field
     return replace(field, **{"date_order" if field.kind == "date" else "decimal_mark": spelling})
@@ -82,7 +93,7 @@ def learn_spellings(raw: RawTable, fields: list[Field], chosen: dict[str, str]) 
             if doubtful:
                 by_custom = _customary_order if field.kind == "date" else _customary_mark
                 spelling = by_custom(raw, field, doubtful, spelling)
-        learned.append(_spelt(field, spelling))
+        learned.append(spelt_with(field, spelling))
     return learned
 
 
@@ -114,23 +125,25 @@ def _ambiguous(raw: RawTable, field: Field, cell: str, key: str, choices: str) -
     return error
 
 
-def adapt_spelling(raw: RawTable, field: Field, votes: Mapping[Field, Votes]) -> Field:
+def adapt_spelling(raw: RawTable, field: Field, votes: Mapping[Field, Votes]) -> Spelling:
     """For rows to be priced, which may be saved otherwise than the training file was.
 
     `votes` are those of all the numbers and dates. The first batch in which a column's spelling
     matters settles it for the whole file.
     """
     verdict, doubtful = votes[field]
+    is_shown = bool(verdict)
     if doubtful and not verdict:
         peers = [peer for peer in votes if peer.kind == field.kind]
         changed = _agreed(votes[p].verdict for p in peers if votes[p].verdict != _spelling(p))
         verdict = changed or _spelling(field)
     if verdict:
-        raw.spellings.setdefault(field.name, verdict)
-    return _spelt(field, raw.spellings.get(field.name))
+        raw.spellings.setdefault(field.name, Spelling(verdict, is_shown))
+    spelling: Spelling = raw.spellings.get(field.name, AS_TRAINED)
+    return spelling
 
 
 def other_spelling(field: Field) -> Field:
     """The field with the other decimal mark or date order, if it has one."""
     _, one, other = _READINGS[field.kind]
-    return _spelt(field, {one: other, other: one}.get(_spelling(field) or ""))
+    return spelt_with(field, {one: other, other: one}.get(_spelling(field) or ""))

@@ -4,20 +4,22 @@ from collections import Counter
 from collections.abc import Container, Mapping
 from typing import NamedTuple
 
-from msgspec.structs import replace
-
 from carprice.base.columns import Array, Column, compact
 from carprice.base.errors import InputError
 from carprice.base.params import Kind
-from carprice.data.convert import Numbers, convert_column
+from carprice.data.convert import convert_column, numbers_with_gaps
+from carprice.data.quantities import Quantities
 from carprice.data.schema import Field
 from carprice.data.spelling import learn_spellings
+from carprice.data.units import learn_unit
 from carprice.files.raw import RawTable
 
 MAX_LEVELS = 5_000_000
 
 
 class Typed(NamedTuple):
+    """A column, how it was read, and the positions of the rows whose cell could not be."""
+
     field: Field
     column: Column
     unreadable_rows: Array
@@ -25,10 +27,17 @@ class Typed(NamedTuple):
 
 
 def type_columns(
-    raw: RawTable, kinds: Mapping[str, Kind], chosen: dict[str, str], scrubbed: Container[str] = ()
+    raw: RawTable,
+    kinds: Mapping[str, Kind],
+    chosen: dict[str, str],
+    scrubbed: Container[str] = (),
+    target: str = "",
 ) -> dict[str, Typed]:
     """`chosen` are the user's spellings by column. The `scrubbed` lose their private parts."""
-    fields = [Field(n, raw.label(n), kind, scrubs=n in scrubbed) for n, kind in kinds.items()]
+    fields = [
+        Field(name, raw.label(name), kind, scrubs=name in scrubbed, is_price=name == target)
+        for name, kind in kinds.items()
+    ]
     return {field.name: _type_column(raw, field) for field in learn_spellings(raw, fields, chosen)}
 
 
@@ -42,8 +51,6 @@ def _type_column(raw: RawTable, field: Field) -> Typed:
             )
         column, unreadable = convert_column(cells, field)
         return Typed(field, compact(column), unreadable, Counter())
-    numbers = Numbers.read(cells, field.decimal_mark)
-    unit, rows_by_unit = numbers.count_units()
-    field = replace(field, unit=unit)
-    column, unreadable = numbers.keep(field)
-    return Typed(field.seeing(column.values), compact(column), unreadable, rows_by_unit)
+    learned = learn_unit(Quantities.read(cells, field.decimal_mark), field)
+    column, unreadable = numbers_with_gaps(learned.values, cells.codes)
+    return Typed(learned.field, compact(column), unreadable, learned.rows_by_unit)

@@ -3,14 +3,13 @@
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import replace
-from math import isnan
 from typing import Any
 
 import numpy as np
 
 from carprice.base.columns import encode
 from carprice.base.errors import InputError
-from carprice.cells.numbers import parse_number
+from carprice.cells.numbers import is_number
 from carprice.cells.text import clean_text
 from carprice.files.raw import RawTable, check_width, encode_cells
 
@@ -55,13 +54,6 @@ def find_header(source: str, rows: Rows) -> int:
             f"'{next(filter(is_number, above_numbers))}'; add a first row that names the columns"
         )
     return header
-
-
-def is_number(cell: object) -> bool:
-    """Whether a raw cell looks like a value, and not like a column's name."""
-    number = parse_number(cell, "point") or parse_number(cell, "comma")
-    # A header can start like a number: 1st Floor.
-    return number is not None and not isnan(number[0]) and "_" not in number[1]
 
 
 def header_label(cell: object) -> str:

@@ -5,8 +5,9 @@ from collections import Counter
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
+from carprice.cells.numbers import is_number
 from carprice.cells.text import clean_name
-from carprice.files.grid import TOP_ROWS, header_label, is_blank, is_number
+from carprice.files.grid import TOP_ROWS, header_label, is_blank
 
 _NAME = re.compile(r"[^(\[]*?[^\W\d]")  # has a letter outside brackets, unlike 2024, € and (km)
 

@@ -1,0 +1,1 @@
+"""Tools that write files of the library from public data."""
