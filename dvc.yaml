@@ -13,6 +13,7 @@ stages:
       - ${library}/cells
       - ${library}/files
       - ${library}/data
+      - ${library}/audit
     params: [data]
     outs:
       - data/interim/clean.arrow
@@ -135,6 +136,7 @@ stages:
       - data/interim/train.arrow
       - data/interim/val.arrow
       - data/interim/test.arrow
+      - metrics/data.json
       - stages/evaluate_test.py
       - stages/__init__.py
       - stages/common.py

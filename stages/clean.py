@@ -1,5 +1,6 @@
 """Read the table, type its cells, and account for every row that is set aside."""
 
+from carprice.audit.rows import audit_rows, describe_rows
 from carprice.base.params import Params
 from carprice.base.writes import write_json
 from carprice.cells.text import printable
@@ -13,11 +14,11 @@ def main(params: Params) -> None:
     raw = read_file(params.data.path)
     for note in raw.notes:
         print(printable(note))
-    cleaned = clean(raw, params.data)
+    cleaned = clean(raw, params.data, audit_rows)
     summary, issues_path = cleaned.summary, io.REPORTS / "data_issues.json"
     save_table(io.CLEAN, cleaned.table)
     write_json(io.SCHEMA, cleaned.schema)
-    write_json(io.METRICS / "data.json", summary)
+    write_json(io.SUMMARY, summary)
     write_json(issues_path, cleaned.issues)
     for name, bins in cleaned.histograms.items():
         write_json(io.REPORTS / f"{name}_histogram.json", bins)
@@ -27,6 +28,8 @@ def main(params: Params) -> None:
             f"{summary['rows_set_aside']:,} rows set aside and {summary['cells_unreadable']:,} "
             f"unreadable cells are listed in {issues_path}."
         )
+    for line in describe_rows(cleaned):
+        print(printable(line))
     for name, units in cleaned.issues.mixed_units.items():
         print(f"{name} mixes units ({', '.join(units)}); only the commonest was read.")
 

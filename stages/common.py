@@ -15,6 +15,7 @@ T = TypeVar("T")
 
 INTERIM, METRICS, REPORTS = Path("data/interim"), Path("metrics"), Path("reports")
 CLEAN, TRAIN, VAL, TEST = (INTERIM / f"{n}.arrow" for n in ("clean", "train", "val", "test"))
+SUMMARY = METRICS / "data.json"
 SCHEMA, PLAN = INTERIM / "schema.json", INTERIM / "plan.json"
 BOOSTERS, TREE_LOGS = INTERIM / "boosters.json", INTERIM / "tree_logs.json"
 CHOICE, MODEL = INTERIM / "choice.json", Path("models/model.json")

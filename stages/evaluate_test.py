@@ -11,10 +11,11 @@ from stages import common as io
 def main(params: Params) -> None:
     model, (*fitted, test) = PriceModel.load(io.MODEL), map(load_table, (io.TRAIN, io.VAL, io.TEST))
     metrics, points, worst = evaluate(model, fitted, test, params.split, params.evaluate)
+    (details,) = metrics["details"]
+    details["placeholders"] = placeholders = io.read_json(io.SUMMARY, dict)["rows_placeholder"]
     write_json(io.METRICS / "test.json", metrics)
     write_json(io.REPORTS / "predictions.json", points, indent=-1)
     write_json(io.REPORTS / "worst_misses.json", worst)
-    (details,) = metrics["details"]
     low, high = details["rmse_log_interval"]
     print(
         f"Test RMSE {metrics['rmse_log']:.5f} (95% interval {low:.4f} to {high:.4f}); "
@@ -22,6 +23,8 @@ def main(params: Params) -> None:
         f"R2 {details['r2']:.4f}; {details['seen_in_training']:.0%} of test rows have inputs "
         "that also occur in training."
     )
+    if placeholders:
+        print(f"Rows set aside for a placeholder price, and so not scored: {placeholders:,}.")
 
 
 if __name__ == "__main__":

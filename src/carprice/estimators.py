@@ -14,7 +14,9 @@ from sklearn.linear_model import Ridge
 from sklearn.utils import validation
 from threadpoolctl import threadpool_limits
 
-from carprice.audit.columns import infer_columns
+from carprice.audit.columns import audit_columns
+from carprice.audit.placeholders import find_placeholders
+from carprice.audit.rows import audit_rows
 from carprice.base import params
 from carprice.base.columns import Array
 from carprice.base.errors import InputError, suggest
@@ -24,7 +26,7 @@ from carprice.data.clean import clean_inputs
 from carprice.data.parse import Parser
 from carprice.data.schema import Schema
 from carprice.data.split import hold_out
-from carprice.data.table import Table
+from carprice.data.table import Table, concat
 from carprice.features.design import Design
 from carprice.features.spec import Spec
 from carprice.files.frames import from_frame
@@ -38,11 +40,17 @@ _TREES, _FINAL = params.TreeParams(), params.FinalParams()
 
 @dataclass(kw_only=True, repr=False, eq=False)
 class _TableEstimator(BaseEstimator):  # type: ignore[misc]
-    """Reads frames or arrays, and works out the kind of each column not named in `columns`."""
+    """Reads frames or arrays, and works out the kind of each column not named in `columns`.
+
+    The rows are audited as the pipeline's are, under the arguments named as the keys of `data`.
+    """
 
     columns: Mapping[str, str] | None = None
     top_k: int = params.FeatureParams().top_k
     features: Mapping[str, Any] | None = None
+    placeholders: str = "auto"
+    same_listing: str | Sequence[str] = "auto"
+    keep_private: Sequence[str] | None = None
 
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()
@@ -61,14 +69,20 @@ class _TableEstimator(BaseEstimator):  # type: ignore[misc]
 
     def _learn_table(self, frame: pd.DataFrame, prices: Array) -> tuple[Table, Schema]:
         raw = from_frame(frame)
-        self.decisions_ = infer_columns(raw, prices)
+        inferred = audit_columns(raw, prices)
+        self.decisions_ = inferred.decisions
         kinds: dict[str, str] = {decision.name: decision.kind for decision in self.decisions_}
         for label, kind in (self.columns or {}).items():
             if clean_name(label) not in kinds:
                 raise InputError(f"columns: there is no '{label}'; {suggest(label, kinds)}")
             kinds[clean_name(label)] = kind
-        data = convert({"path": "", "target": "", "columns": kinds}, params.DataParams)
-        return clean_inputs(raw, data.columns, prices)
+        kept = inferred.keep_private if self.keep_private is None else self.keep_private
+        data = self._section(
+            params.DataParams, path="", target="", columns=kinds, keep_private=kept
+        )
+        table, schema = clean_inputs(raw, data.columns, prices, data.keep_private)
+        table, self.same_listing_, self.placeholders_ = audit_rows(table, schema, data)
+        return table.without(self.placeholders_), schema
 
     def _section(self, section: type[params.S], **given: Any) -> params.S:
         """A section of params, from `given` and the arguments of the same names."""
@@ -101,7 +115,8 @@ class PriceRegressor(RegressorMixin, _TableEstimator):  # type: ignore[misc]
     `columns` maps names to kinds, as `data.columns` in params.yaml does, and `features` takes the
     keys of that section. The other arguments are the params of the same names, and `trees` is
     `trees.kind`. After `fit`, `model_` is the PriceModel and `decisions_` lists each column's kind.
-    `directions_` has the columns along which prices only go up or down.
+    `directions_` has the columns along which prices only go up or down, `placeholders_` the
+    positions of the rows that were set aside, and `same_listing_` the columns that copies share.
     """
 
     trees: str = _TREES.kind
@@ -123,6 +138,9 @@ class PriceRegressor(RegressorMixin, _TableEstimator):  # type: ignore[misc]
         else:
             val = Parser(schema).parse(from_frame(self._frame(X_val))).warned()
             val = replace(val, prices=_prices(X_val, y_val))
+            if self.placeholders == "auto":  # judged with the training rows, as they may be few
+                found = find_placeholders(concat([train, val])) - len(train)
+                val = val.without(found[found >= 0].tolist())
         with threadpool_limits(1, "blas"):
             plan = self._learn_plan(train, schema)
             boosters, tree_logs = fit_trees(plan, train, val, trees)

@@ -18,7 +18,7 @@ def listings(path, price):
     return ["--data", path, "--target", "Price ${eur}"]
 
 
-def test_init_explains_its_decisions_and_its_filter_works(carprice, tmp_path):
+def test_init_explains_its_decisions_and_they_can_be_overruled(carprice, tmp_path):
     Path(os.environ["GIT_CONFIG_GLOBAL"]).write_text("")  # no identity
     table = tmp_path / "-l'été ${1} [x].csv"
     options = listings(table, lambda n: 1 if n == 5 else 9000 + n * 371 % 5000)
@@ -28,7 +28,8 @@ def test_init_explains_its_decisions_and_its_filter_works(carprice, tmp_path):
         "shop +left out +the same in every row",
         "mileage +number +numbers in km",
         "with_tax +left out +gives the price away",
-        "1 row: placeholders such as 1",
+        "Leaks, .*: with_tax ",
+        "Placeholders: 1 row is set aside, .* such as 1 ",
         "cd 'new/my cars'",
         "set user.name and user.email",
     ):
@@ -38,10 +39,11 @@ def test_init_explains_its_decisions_and_its_filter_works(carprice, tmp_path):
     assert project.run("git -c core.quotepath=off ls-files data") == "data/l_été_1_x_.csv.dvc\n"
 
     params = project / "params.yaml"
-    suggested = re.search(r"  filters: .*", printed)[0]
-    params.write_text(params.read_text().replace("  filters: {}", suggested))
+    assert "so not scored: 1." in project.run("dvc repro")
+    assert project.metrics("test")["details"][0]["placeholders"] == 1
+    params.write_text(params.read_text().replace("placeholders: auto", "placeholders: keep"))
     project.repro("clean")
-    assert project.metrics("data")["rows_kept"] == 79
+    assert project.metrics("data")["rows_kept"] == 80
 
 
 def test_an_ambiguous_number_is_settled_by_an_option(carprice, tmp_path):

@@ -43,6 +43,7 @@ def test_decisions_about_the_table_outlive_a_switch(carprice, project):
     assert "data.columns.popularity: ignore -> number" in carprice("use", "course").out
     assert params_of(project).data.columns["model"] == "text"
     assert params_of(project).data.filters == {"msrp": Filter(min=3000)}
+    assert params_of(project).data.placeholders == "keep"
 
 
 @pytest.mark.parametrize("is_recorded", [True, False])

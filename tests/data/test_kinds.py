@@ -3,8 +3,8 @@ import pandas as pd
 import pytest
 
 from carprice.audit.columns import infer_columns
-from carprice.audit.suspects import suspect_prices
-from carprice.base.params import DataParams, Filter
+from carprice.audit.rows import audit_rows
+from carprice.base.params import DataParams
 from carprice.data.clean import clean
 from carprice.files.frames import from_frame
 from carprice.files.read import read_file
@@ -62,15 +62,6 @@ def test_a_category_that_sets_prices_far_apart_is_honest():
     assert [d.kind for d in infer_columns(raw, prices)] == ["number", "category"]
 
 
-def test_suspect_prices():
-    usual = np.random.default_rng(0).lognormal(9.5, 0.5, 1000).round()
-    assert suspect_prices(np.append(usual, 9999)) == []
-    placeholders, low, high = suspect_prices(np.append(usual, [1, 1, 999999, 20, 4e7]))
-    assert placeholders[1:] == (3, Filter(exclude=["1", "999999"]))
-    assert 20 < low.filter.min < usual.min()
-    assert usual.max() < high.filter.max < 4e7
-
-
 @pytest.mark.parametrize(
     ("file", "target", "rows", "median", "left_out"),
     [
@@ -87,7 +78,8 @@ def test_suspect_prices():
 def test_real_tables_need_no_help(real_data, file, target, rows, median, left_out):
     raw = read_file(real_data / file)
     kinds = {decision.name: decision.kind for decision in infer_columns(raw, target)}
-    result = clean(raw, DataParams(file, target, kinds))
+    result = clean(raw, DataParams(file, target, kinds), audit_rows)
+    assert result.same_listing == []
     assert (result.summary["rows_kept"], result.summary["price_median"]) == (rows, median)
     assert result.schema.ignored == left_out
     assert result.summary["cells_unreadable"] < 0.05 * rows

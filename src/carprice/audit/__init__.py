@@ -1,1 +1,1 @@
-"""What not to believe: columns that give the price away, and prices that are no prices."""
+"""What not to believe: leaks, placeholders and relistings, and what not to keep: private text."""

@@ -1,26 +1,89 @@
-"""Decide what to do with each column of a new table: its kind, unless it gives the price away."""
+"""Decide what to do with each column of a new table: its kind, unless it leaks or is private."""
+
+from collections.abc import Iterator
+from typing import NamedTuple
 
 import numpy as np
 
 from carprice.audit.leaks import find_leaks
-from carprice.base.columns import Array
+from carprice.audit.people import Privacy, judge_privacy
+from carprice.audit.placeholders import is_filler
+from carprice.base.columns import Array, Column, compact
+from carprice.base.params import DataParams
+from carprice.data.convert import convert_column
 from carprice.data.kinds import Decision, any_numbers, decide, sample_cells
+from carprice.data.schema import Field
 from carprice.files.raw import RawTable
 
 
-def infer_columns(raw: RawTable, target: str | Array) -> list[Decision]:
-    """One decision an input, in the table's order. `target` is a column or the prices, (rows,)."""
+class Inferred(NamedTuple):
+    """A decision for each input, in the table's order, and the columns that the audit spoke of."""
+
+    decisions: list[Decision]
+    leaks: list[str]
+    privacy: dict[str, Privacy]
+
+    @property
+    def keep_private(self) -> list[str]:
+        """The columns of codes that only look like phone numbers."""
+        return [name for name, found in self.privacy.items() if found is Privacy.CODES]
+
+
+def audit_columns(raw: RawTable, target: str | Array) -> Inferred:
+    """`target` is a column, or the prices, (rows,)."""
     rows, samples = sample_cells(raw)
     if isinstance(target, str):
         called = raw.find(target, "the target")
-        prices = any_numbers(samples.pop(called)).cells()
+        prices = any_numbers(samples.pop(called), called, is_price=True).cells()
     else:
         called, prices = "price", target[rows]
     prices = np.where(prices > 0, prices, np.nan)
-    found = {name: decide(raw, name, cells, prices) for name, cells in samples.items()}
-    kinds = {name: decision for name, (decision, _) in found.items()}
-    numbers = {name: v for name, (d, v) in found.items() if d.kind == "number"}
-    levels = {name: v for name, (d, v) in found.items() if d.kind in ("category", "text")}
-    for name, reason in find_leaks(numbers, levels, prices, called).items():
-        kinds[name] = kinds[name]._replace(kind="ignore", reason=reason)
-    return list(kinds.values())
+    judged = np.flatnonzero(~np.isnan(prices) & ~is_filler(prices))
+    if 2 * len(judged) < np.isfinite(prices).sum():  # a shop whose prices end in 99
+        judged = np.flatnonzero(~np.isnan(prices))
+    decisions, typed, privacy = {}, {}, {}
+    for name, cells in samples.items():
+        decision, numbers = decide(raw, name, cells, prices)
+        column = Column(numbers, np.arange(len(numbers)))
+        if decision.kind in ("category", "text", "tags"):
+            column = compact(convert_column(cells, Field(name, name, "text"))[0])
+        column = Column(column.values, column.codes[judged])
+        is_input = decision.kind not in ("ignore", "date")
+        if is_input and (found := judge_privacy(decision, cells, column, prices[judged])):
+            privacy[name] = found
+            if found.is_left_out:
+                decision = decision._replace(kind="ignore", reason=f"private: {found.value}")
+            else:
+                decision = decision._replace(reason=f"{decision.reason}; {found.value}")
+        if decision.kind in ("number", "category", "text"):
+            typed[name] = column
+        decisions[name] = decision
+    leaks = find_leaks(typed, prices[judged], called)
+    for name, reason in leaks.items():
+        decisions[name] = decisions[name]._replace(kind="ignore", reason=reason)
+    return Inferred(
+        list(decisions.values()), [name for name in decisions if name in leaks], privacy
+    )
+
+
+def infer_columns(raw: RawTable, target: str | Array) -> list[Decision]:
+    """One decision an input, in the table's order."""
+    return audit_columns(raw, target).decisions
+
+
+def describe_columns(inferred: Inferred, params: DataParams) -> Iterator[str]:
+    """A line on the leaks and some on private text, where `params` still follow the audit."""
+    left_out = [name for name, kind in params.columns.items() if kind == "ignore"]
+    if leaks := [name for name in inferred.leaks if name in left_out]:
+        yield f"Leaks, left out as they give the price away: {', '.join(leaks)} (data.columns)."
+    if private := [
+        f"{n} ({p.value})" for n, p in inferred.privacy.items() if p.is_left_out and n in left_out
+    ]:
+        yield f"Private, and left out: {', '.join(private)} (data.columns)."
+    unscrubbed = {*left_out, *params.keep_private}
+    if scrubbed := [
+        n for n, p in inferred.privacy.items() if p is Privacy.SOME and n not in unscrubbed
+    ]:
+        yield f"Private: {Privacy.SOME.value} of {', '.join(scrubbed)} (data.keep_private)."
+    if kept := ", ".join(params.keep_private):
+        yield f"Not private, and kept as written: {kept} (data.keep_private)."

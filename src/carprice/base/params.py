@@ -40,6 +40,9 @@ class DataParams(Section, frozen=True):
     decimal_marks: dict[str, Literal["point", "comma"]] = {}
     date_orders: dict[str, Literal["day_first", "month_first"]] = {}
     filters: dict[str, Filter] = {}
+    placeholders: Literal["auto", "keep"] = "auto"
+    same_listing: Auto | list[str] = "auto"
+    keep_private: list[str] = []
 
 
 class SplitParams(Section, frozen=True):

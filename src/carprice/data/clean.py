@@ -1,15 +1,17 @@
 """From a raw table to typed, priced rows, with an account of everything left out."""
 
-from collections.abc import Callable, Iterator, Mapping
+from collections import Counter
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from typing import NamedTuple
 
 import msgspec
 import numpy as np
 from msgspec.structs import replace
 
-from carprice.base.columns import Array, is_gap
+from carprice.base.columns import Array, Column, is_gap
 from carprice.base.errors import InputError
 from carprice.base.params import DataParams, Filter, Kind
+from carprice.cells.private import scrub
 from carprice.cells.text import shorten
 from carprice.data.convert import convert_cell
 from carprice.data.kinds import holds_dates
@@ -48,17 +50,33 @@ class Issues(msgspec.Struct, frozen=True):
     mixed_units: dict[str, dict[str, int]]
 
 
+class Audited(NamedTuple):
+    """Rows with their listings, the columns that tell those apart, and placeholders' positions."""
+
+    table: Table
+    same_listing: list[str]
+    placeholders: list[int]
+
+
+Audit = Callable[[Table, Schema, DataParams], Audited]
+
+
 class Cleaned(NamedTuple):
-    """The kept rows, how they were read, and the counts and plots that describe them."""
+    """The kept rows, how they were read, and the counts and plots that describe them.
+
+    `placeholders` are the prices that the audit set aside, commonest first.
+    """
 
     table: Table
     schema: Schema
     summary: dict[str, float]
     issues: Issues
     histograms: dict[str, list[dict[str, float]]]
+    same_listing: list[str]
+    placeholders: list[float]
 
 
-def clean(raw: RawTable, params: DataParams) -> Cleaned:
+def clean(raw: RawTable, params: DataParams, audit: Audit | None = None) -> Cleaned:
     """Type the columns that `params` names, and keep the rows that have a usable price."""
     target = raw.find(params.target, "data.target")
     inputs = _input_kinds(raw, params.columns, target)
@@ -75,13 +93,28 @@ def clean(raw: RawTable, params: DataParams) -> Cleaned:
     }
     kinds: dict[str, Kind] = inputs | {target: "number"}
     kinds |= {name: _filter_kind(raw, name, filters[name]) for name in filters if name not in kinds}
-    typed = type_columns(raw, kinds, chosen, target=target)
+    typed = type_columns(raw, kinds, chosen, _scrubbed(raw, inputs, params.keep_private), target)
+    schema = _schema(raw, [typed[name].field for name in inputs], typed[target].field)
+    prices, keep = typed[target].column.cells(), np.ones(len(raw), bool)
+    set_aside: list[RowSetAside] = []
 
-    keep, set_aside = np.ones(len(raw), bool), []
-    for rows, reason in _reasons_to_set_aside(raw, typed, target, filters):
+    def leave_out(rows: Array, reason: Callable[[int], str]) -> None:
         listed = rows[keep[rows]][:MAX_LISTED].tolist()
-        set_aside += [RowSetAside(int(raw.row_numbers[row]), reason(row)) for row in listed]
+        set_aside.extend(RowSetAside(int(raw.row_numbers[row]), reason(row)) for row in listed)
         keep[rows] = False
+
+    for rows, reason in _reasons_to_set_aside(raw, typed, target, filters):
+        leave_out(rows, reason)
+    table = Table({name: typed[name].column for name in inputs}, raw.row_numbers, prices)
+    table = table.take(np.flatnonzero(keep)) if set_aside else table
+    table, same_listing, doubted = audit(table, schema, params) if audit else (table, [], [])
+    placeholders = Counter(table.prices[doubted].tolist())
+    if doubted:
+        leave_out(
+            np.flatnonzero(keep)[doubted],
+            lambda row: f"{target} is {prices[row]:,.12g}, a placeholder (data.placeholders)",
+        )
+        table = table.without(doubted)
     set_aside = sorted(set_aside, key=lambda entry: entry.row)[:MAX_LISTED]
     if keep.sum() < MIN_ROWS:
         example = f" (row {set_aside[0].row}: {set_aside[0].reason})" if set_aside else ""
@@ -90,17 +123,18 @@ def clean(raw: RawTable, params: DataParams) -> Cleaned:
             f"a model needs at least {MIN_ROWS}"
         )
 
-    columns = {name: typed[name].column for name in inputs}
-    table = Table(columns, raw.row_numbers, typed[target].column.cells())
-    table = table.take(np.flatnonzero(keep)) if set_aside else table
-    schema = _schema(raw, [typed[name].field for name in inputs], typed[target].field)
     issues = _issues(raw, table, typed, keep, set_aside)
-    return Cleaned(table, schema, _summary(raw, table, issues), issues, _histograms(table.prices))
+    summary, histograms = _summary(raw, table, issues, len(doubted)), _histograms(table.prices)
+    commonest = [price for price, _ in placeholders.most_common()]
+    return Cleaned(table, schema, summary, issues, histograms, same_listing, commonest)
 
 
-def clean_inputs(raw: RawTable, columns: Mapping[str, Kind], prices: Array) -> tuple[Table, Schema]:
+def clean_inputs(
+    raw: RawTable, columns: Mapping[str, Kind], prices: Array, keep_private: Sequence[str] = ()
+) -> tuple[Table, Schema]:
     """For estimators, whose prices come separately: every row is kept, however few."""
-    typed = type_columns(raw, _input_kinds(raw, columns, None), {})
+    kinds = _input_kinds(raw, columns, None)
+    typed = type_columns(raw, kinds, {}, _scrubbed(raw, kinds, keep_private))
     name = "price"
     while name in raw.positions:
         name += "_"
@@ -122,6 +156,17 @@ def _input_kinds(raw: RawTable, columns: Mapping[str, Kind], target: str | None)
     return {name: kinds[name] for name in raw.names if name in kinds}  # DVC ignores the keys' order
 
 
+def _scrubbed(raw: RawTable, inputs: dict[str, Kind], keep_private: Sequence[str]) -> set[str]:
+    """Every input that holds text, since an address may first turn up in a later file."""
+    kept = {raw.find(label, "data.keep_private") for label in keep_private}
+    return {name for name, kind in inputs.items() if kind not in ("number", "date")} - kept
+
+
+def _quoted(cells: Column, row: int) -> str:
+    """A cell for the list of issues, which the report shows."""
+    return shorten(scrub(str(cells.values[cells.codes[row]])))
+
+
 def _filter_kind(raw: RawTable, name: str, rule: Filter) -> Kind:
     """How to read a column that only a filter uses."""
     if holds_dates(raw, name):
@@ -141,7 +186,7 @@ def _reasons_to_set_aside(
 
     def because(name: str, verdict: str) -> Callable[[int], str]:
         cells = raw.column(name)
-        return lambda row: f"{name} is '{shorten(cells.values[cells.codes[row]])}', {verdict}"
+        return lambda row: f"{name} is '{_quoted(cells, row)}', {verdict}"
 
     yield np.array(list(raw.faults), np.intp), raw.faults.__getitem__
     price = typed[target]
@@ -176,9 +221,10 @@ def _issues(
     for name, column in table.columns.items():
         cells, rows = raw.column(name), typed[name].unreadable_rows
         rows = rows[keep[rows]]
-        for row in rows[:MAX_LISTED].tolist():
-            cell = shorten(cells.values[cells.codes[row]])
-            listed.append(UnreadableCell(int(raw.row_numbers[row]), name, cell))
+        listed += [
+            UnreadableCell(int(raw.row_numbers[row]), name, _quoted(cells, row))
+            for row in rows[:MAX_LISTED].tolist()
+        ]
         gaps = np.flatnonzero(is_gap(column.values))  # one at most, as the column is compact
         missing[name] = sum(int((column.codes == int(gap)).sum()) for gap in gaps) - len(rows)
         if len(rows):
@@ -192,17 +238,22 @@ def _issues(
     return Issues(set_aside, listed, missing, unreadable, mixed)
 
 
-def _summary(raw: RawTable, table: Table, issues: Issues) -> dict[str, float]:
-    keys = np.sort(priced_keys(table))
+def _summary(raw: RawTable, table: Table, issues: Issues, placeholders: int) -> dict[str, float]:
     return {
         "rows_read": len(raw),
         "rows_kept": len(table),
         "rows_set_aside": len(raw) - len(table),
-        "rows_repeated": int((keys[1:] == keys[:-1]).sum()),
+        "rows_placeholder": placeholders,
+        "rows_repeated": _repeats(priced_keys(table)),
+        "rows_relisted": 0 if table.listings is None else _repeats(table.listings),
         "cells_missing": sum(issues.missing.values()),
         "cells_unreadable": sum(issues.unreadable.values()),
         "price_median": float(f"{np.median(table.prices):.12g}"),
     }
+
+
+def _repeats(keys: Array) -> int:
+    return int((np.diff(np.sort(keys)) == 0).sum())
 
 
 def _histograms(prices: Array) -> dict[str, list[dict[str, float]]]:

@@ -29,7 +29,10 @@ def split_rows(table: Table, params: SplitParams) -> tuple[Array, Array, Array]:
         names = _by_columns(table, params)
         by_time = params.method == "time"
         keys = _times(table, names) if by_time else _shuffled(row_keys(table, names), params.seed)
-        train, val, test = _cut(keys, ends, f"values of {', '.join(names)} (split.by)")
+        what = f"values of {', '.join(names)} (split.by)"
+        if table.listings is not None:
+            keys, what = _first_of_listing(keys, table.listings), f"first {what} of listings"
+        train, val, test = _cut(keys, ends, what)
     return train, val, test
 
 
@@ -57,6 +60,15 @@ def _times(table: Table, names: list[str]) -> Array:
     # A row without a time cannot be shown to be new, so it trains.
     times: Array = np.nan_to_num(column.cells(), nan=-np.inf)
     return times
+
+
+def _first_of_listing(keys: Array, listings: Array) -> Array:
+    """Each row takes its listing's lowest key, which in time is the day it first appeared."""
+    order = np.argsort(keys)
+    _, first, members = np.unique(listings[order], return_index=True, return_inverse=True)
+    lowest = np.empty_like(keys)
+    lowest[order] = keys[order][first][members]
+    return lowest
 
 
 def _shuffled(keys: Array, seed: int) -> Array:

@@ -10,13 +10,15 @@ from carprice.base.writes import replacing
 from carprice.data.table import Table
 from carprice.files.arrow import from_arrow, numbers_to_arrow, to_arrow, view
 
-ROW, PRICE = "Row", "Price"  # no cleaned name has a capital
+ROW, PRICE, LISTING = "Row", "Price", "Listing"  # no cleaned name has a capital
 
 
 def save_table(path: str | Path, table: Table, owner: str = "") -> None:
     """The file depends on the table's own rows only. `owner` names what it belongs to."""
     arrays = {name: to_arrow(compact(column)) for name, column in table.columns.items()}
     arrays |= {ROW: numbers_to_arrow(table.row_numbers), PRICE: numbers_to_arrow(table.prices)}
+    if table.listings is not None:
+        arrays[LISTING] = numbers_to_arrow(table.listings)
     batch = pa.RecordBatch.from_arrays([*arrays.values()], [*arrays], metadata={"owner": owner})
     with replacing(path) as scratch, pa.ipc.new_file(str(scratch), batch.schema) as file:
         file.write(batch)
@@ -29,8 +31,10 @@ def load_table(path: str | Path, owner: str = "") -> Table:
             batch = file.get_batch(0)
         batch.validate(full=True)
         found = batch.schema.metadata[b"owner"].decode()
-        columns = {name: from_arrow(batch[name]) for name in batch.schema.names[:-2]}
-        table = Table(columns, view(batch[ROW]), view(batch[PRICE]))
+        names = batch.schema.names
+        columns = {name: from_arrow(batch[name]) for name in names[: names.index(ROW)]}
+        listings = view(batch[LISTING]) if LISTING in names else None
+        table = Table(columns, view(batch[ROW]), view(batch[PRICE]), listings)
     except FileNotFoundError:
         raise InputError(f"{path} is missing; run `dvc repro` or `dvc pull`") from None
     except (pa.ArrowException, OSError, ValueError, TypeError, LookupError, AttributeError):

@@ -10,11 +10,15 @@ from carprice.base.columns import Array, Column, compact, join_columns, object_a
 
 
 class Table(msgspec.Struct, frozen=True):
-    """Input columns by cleaned name, each row's number in its file, and its price (or NaN)."""
+    """Input columns by cleaned name, each row's number in its file, and its price (or NaN).
+
+    Where things are listed more than once, `listings` has a key that each one's rows share.
+    """
 
     columns: dict[str, Column]
     row_numbers: Array
     prices: Array
+    listings: Array | None = None
 
     def __len__(self) -> int:
         return len(self.row_numbers)
@@ -34,15 +38,22 @@ class Table(msgspec.Struct, frozen=True):
     def take(self, rows: Array | slice) -> "Table":
         """These rows, over the same distinct values."""
         columns = {name: Column(c.values, c.codes[rows]) for name, c in self.columns.items()}
-        return Table(columns, self.row_numbers[rows], self.prices[rows])
+        listings = None if self.listings is None else self.listings[rows]
+        return Table(columns, self.row_numbers[rows], self.prices[rows], listings)
+
+    def without(self, rows: Sequence[int]) -> "Table":
+        """All but the rows at these positions."""
+        return self.take(np.delete(np.arange(len(self)), rows)) if rows else self
 
 
 def concat(tables: Sequence[Table]) -> Table:
     """The rows of all the tables, in order, over compact columns."""
+    listings = [table.listings for table in tables if table.listings is not None]
     return Table(
         {n: compact(join_columns([t.columns[n] for t in tables])) for n in tables[0].columns},
         np.concatenate([table.row_numbers for table in tables]),
         np.concatenate([table.prices for table in tables]),
+        np.concatenate(listings) if len(listings) == len(tables) else None,
     )
 
 
@@ -55,6 +66,11 @@ def row_keys(table: Table, names: Iterable[str] | None = None) -> Array:
         bits = _hash(values) if values.dtype == object else same_bits(values).view(np.uint64)
         keys += scramble(bits ^ _hash([name])).take(column.codes)
     return keys
+
+
+def listing_keys(table: Table) -> Array:
+    """Equal for the rows of one listing, and for any rows with equal inputs."""
+    return row_keys(table) if table.listings is None else table.listings
 
 
 def priced_keys(table: Table) -> Array:

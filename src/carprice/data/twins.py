@@ -2,13 +2,14 @@
 
 With many columns, rows with equal inputs are a repeat or a trim, and a new row will be unlike them.
 With few, equal inputs are what a new row will have too. To keep those together would make every
-held-out level unseen, and so teach the model to ignore its levels.
+held-out level unseen, and so teach the model to ignore its levels. Relistings that the
+audit has found are twins in either case.
 """
 
 import numpy as np
 
 from carprice.base.columns import Array, value_counts
-from carprice.data.table import Table, row_keys, scramble, unrepeated
+from carprice.data.table import Table, listing_keys, scramble, unrepeated
 
 FEW_COLUMNS, FEW_INPUTS = 2, 20
 RARELY_NEW, NEARLY_ALWAYS_NEW = 0.15, 0.9
@@ -16,8 +17,8 @@ RARELY_NEW, NEARLY_ALWAYS_NEW = 0.15, 0.9
 
 def twin_keys(table: Table) -> Array:
     """A hash for each row, (rows,), that twins share. In a coarse table no row has a twin."""
-    keys = row_keys(table)
-    if not _is_coarse(table, keys):
+    keys = listing_keys(table)
+    if table.listings is not None or not is_coarse(table, keys):
         return keys
     order = np.argsort(keys, kind="stable")
     earlier = np.arange(len(keys)) - keys[order].searchsorted(keys[order])
@@ -25,7 +26,8 @@ def twin_keys(table: Table) -> Array:
     return keys
 
 
-def _is_coarse(table: Table, keys: Array) -> bool:
+def is_coarse(table: Table, keys: Array) -> bool:
+    """Whether a new row is likely to have the inputs of an old one. `keys` are `row_keys`."""
     _, prices = np.unique(keys[unrepeated(table)], return_counts=True)
     # Good and Turing's estimate of the chance that a new row has inputs never seen before.
     new = (prices == 1).sum() / max(prices.sum(), 1)

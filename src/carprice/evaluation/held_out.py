@@ -7,7 +7,7 @@ import numpy as np
 from carprice.base.columns import Array
 from carprice.base.params import EvaluateParams, SplitParams
 from carprice.cells.text import clean_name
-from carprice.data.table import Table, row_keys, sample_rows
+from carprice.data.table import Table, listing_keys, row_keys, sample_rows
 from carprice.evaluation.questions import score_questions
 from carprice.evaluation.scores import price_scores, rmse, rmse_interval
 from carprice.evaluation.segments import segments
@@ -37,7 +37,7 @@ def evaluate(
     def coverage(rows: Array | slice) -> dict[str, float]:
         return {"coverage": round(float(covered[rows].mean()), 4)} if ranges else {}
 
-    keys, known = row_keys(test), np.sort(np.concatenate([row_keys(t) for t in fitted]))
+    keys, known = listing_keys(test), np.sort(np.concatenate([listing_keys(t) for t in fitted]))
     order = np.argsort(keys)  # sorted look-ups are several times faster
     is_seen = np.empty(len(test), bool)
     is_seen[order] = known[known[:-1].searchsorted(keys[order])] == keys[order]

@@ -33,12 +33,16 @@ class Comparable(msgspec.Struct, frozen=True):
 
 
 def save_comparables(path: str | Path, model: PriceModel, rows: Table) -> None:
-    """Only the model's inputs and the price, without repeats, under its hash."""
+    """Only the model's inputs and the price, under its hash. Of a listing, only the last row."""
     from carprice.data.store import save_table  # one price alone need not load Arrow
 
     rows = replace(rows, columns={field.name: rows.columns[field.name] for field in model.fields})
-    keys = priced_keys(rows)
-    order = np.argsort(keys)  # any one of equal rows will do, so the sort need not be stable
+    if rows.listings is None:
+        keys = priced_keys(rows)
+        order = np.argsort(keys)  # any one of equal rows will do, so the sort need not be stable
+    else:
+        keys, order = rows.listings, np.lexsort((-rows.row_numbers, rows.listings))
+    rows = replace(rows, listings=None)
     save_table(path, rows.take(order[np.append(True, np.diff(keys[order]) != 0)]), model.sha256)
 
 

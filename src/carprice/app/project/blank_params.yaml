@@ -1,12 +1,17 @@
 # Last recipe used: default
 data:
   # filters set rows aside, as in {price: {min: 500, max: 90000, exclude: ['1234']}}.
+  # same_listing: auto, or the columns that stay the same when a thing is listed again; [] for none.
+  # keep_private: the columns from which e-mail addresses and phone numbers are not taken out.
   path: table
   target: price
   columns: {}  # number, category, tags, text, date or ignore
   decimal_marks: {}  # by column, where 1.234 is ambiguous: point or comma
   date_orders: {}  # by column, where 1/2/24 is ambiguous: day_first or month_first
   filters: {}
+  placeholders: auto  # auto sets aside prices such as 1 that the inputs cannot explain; or keep
+  same_listing: auto
+  keep_private: []
 
 split:
   # The methods group and time need their columns in `by`.

@@ -17,6 +17,7 @@ data:
     highway_mpg: number
     city_mpg: number
     popularity: number
+  placeholders: keep
 split:
   method: shuffle
 features:

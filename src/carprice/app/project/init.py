@@ -55,7 +55,7 @@ def init(folder: Path, table: Path | None, target: str | None, spellings: Spelli
     for note in raw.notes:
         say(note)
     say("", "Columns (overrule any in params.yaml):", *drafted.describe_columns())
-    say("", *drafted.describe_prices(), "", "Next:", f"  cd {shlex.quote(str(folder))}")
+    say("", *drafted.describe_rows(), "", "Next:", f"  cd {shlex.quote(str(folder))}")
     scripts = Path(sys.executable).parent
     if Path(shutil.which("python") or "").parent != scripts:
         say(f'  export PATH={shlex.quote(str(scripts))}:"$PATH"  # stages run the first python')

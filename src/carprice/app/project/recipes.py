@@ -5,12 +5,11 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-import msgspec
 from msgspec.structs import replace
 
-from carprice.app.project.params_file import RECIPE_LINE, changes, inline
-from carprice.audit.columns import infer_columns
-from carprice.audit.suspects import suspect_prices
+from carprice.app.project.params_file import RECIPE_LINE, changes
+from carprice.audit.columns import Inferred, audit_columns, describe_columns
+from carprice.audit.rows import audit_rows, describe_rows
 from carprice.base.errors import InputError, suggest
 from carprice.base.params import DataParams, Kind, Params, parse_params
 from carprice.cells.text import clean_name
@@ -37,6 +36,7 @@ class Draft:
     params: Params
     reasons: dict[str, str]
     cleaned: Cleaned
+    inferred: Inferred
 
     def at(self, table: str) -> Params:
         """The params, with the table at this path."""
@@ -51,8 +51,8 @@ class Draft:
             for name, kind in columns.items()
         ]
 
-    def describe_prices(self) -> list[str]:
-        """Lines on the rows kept and on suspect prices, with the filter that removes those."""
+    def describe_rows(self) -> list[str]:
+        """Lines on the rows kept, and on what the audit found."""
         summary, target = self.cleaned.summary, self.params.data.target
         lines = [
             f"{summary['rows_kept']:,} of {summary['rows_read']:,} rows are kept, "
@@ -60,16 +60,10 @@ class Draft:
         ]
         if aside := self.cleaned.issues.rows_set_aside:
             lines.append(f"The first to be set aside is row {aside[0].row}: {aside[0].reason}.")
-        if suspects := suspect_prices(self.cleaned.table.prices):
-            rules = (msgspec.to_builtins(suspect.filter) for suspect in suspects)
-            rule = {key: value for each in rules for key, value in each.items() if value}
-            lines += [
-                "Suspect prices, which are kept:",
-                *(f"  {s.rows:,} row{'s' * (s.rows > 1)}: {s.description}" for s in suspects),
-                "To remove them, set this under `data` in params.yaml:",
-                f"  filters: {inline({target: rule})}",
-            ]
-        return lines
+        found = [*describe_columns(self.inferred, self.params.data), *describe_rows(self.cleaned)]
+        if not found:
+            return [*lines, "The audit acted on no leak, private text, placeholder or relisting."]
+        return [*lines, "", "Audit (overrule any in params.yaml):", *(f"  {f}" for f in found)]
 
 
 def find_recipe(name: str) -> Params:
@@ -88,8 +82,8 @@ def draft(method: Params, decided: DataParams, raw: RawTable, spellings: Spellin
         raw.find(label, "the recipe needs it"): kind for label, kind in decided.columns.items()
     }
     kinds: dict[str, Kind] = {}
-    reasons = {}
-    for found in infer_columns(raw, target):
+    reasons, inferred = {}, audit_columns(raw, target)
+    for found in inferred.decisions:
         kinds[found.name] = given.get(found.name, found.kind)
         is_overruled = kinds[found.name] != found.kind
         reasons[found.name] = "overruled; found " * is_overruled + found.reason
@@ -99,17 +93,21 @@ def draft(method: Params, decided: DataParams, raw: RawTable, spellings: Spellin
             f"{raw.source} has no column to learn {target} from{why}; "
             "give a table of many rows that describes what is priced"
         )
-    data, cleaned = _clean(raw, replace(decided, target=target, columns=kinds), spellings)
+    kept = [*decided.keep_private, *(name for name in inferred.keep_private if name not in given)]
+    decided = replace(decided, target=target, columns=kinds, keep_private=kept)
+    data, cleaned = _clean(raw, decided, spellings)
+    if cleaned.same_listing:  # written down, so that rows added later cannot change the rule
+        data = replace(data, same_listing=cleaned.same_listing)
     split_rows(cleaned.table, method.split)
     learn_spec(sample(cleaned.table, CHECKED_ROWS), cleaned.schema.kinds, method.features)
-    return Draft(replace(method, data=data), reasons, cleaned)
+    return Draft(replace(method, data=data), reasons, cleaned, inferred)
 
 
 def _clean(raw: RawTable, data: DataParams, spellings: Spellings) -> tuple[DataParams, Cleaned]:
     """Only a column that needs the user's spelling gets it."""
     while True:
         try:
-            return data, clean(raw, data)
+            return data, clean(raw, data, audit_rows)
         except AmbiguousSpelling as doubt:
             option = doubt.key.removesuffix("s")
             if not (answer := spellings.get(option)):
@@ -125,13 +123,15 @@ def carry_over(current: Params, raw: RawTable, target: str, is_same_table: bool)
     used = [name for name, kind in kinds.items() if kind != "ignore"]
     needed = map(clean_name, [*used, *data.filters, *data.decimal_marks, *data.date_orders])
     if clean_name(target) != clean_name(data.target) or not set(needed) <= set(raw.names):
-        return DataParams("", target, {})
+        return DataParams("", target, {}, placeholders=data.placeholders)
     # Deleting a column's line is another way to leave it out.
     absent: dict[str, Kind] = dict.fromkeys(raw.names if is_same_table else [], "ignore")
-    return replace(data, columns=absent | {n: k for n, k in kinds.items() if n in raw.positions})
+    columns = absent | {name: kind for name, kind in kinds.items() if name in raw.positions}
+    kept = [label for label in data.keep_private if clean_name(label) in raw.positions]
+    return replace(data, columns=columns, keep_private=kept)
 
 
-def _last_recipe(text: bytes, current: Params) -> Params:
+def last_recipe(text: bytes, current: Params) -> Params:
     """The one that params.yaml records. Version 0.1.0 recorded none: the fewest edits decide."""
     if (line := RECIPE_LINE.search(text)) and line[1].decode() in RECIPES:
         return RECIPES[line[1].decode()]
@@ -139,10 +139,12 @@ def _last_recipe(text: bytes, current: Params) -> Params:
 
 
 def switch(decided: DataParams, text: bytes, current: Params, recipe: Params) -> DataParams:
-    """Kinds that the last recipe imposed go with it, and the new recipe imposes its own.
+    """What the last recipe imposed on the data goes with it, and the new recipe imposes its own.
 
     `text` is params.yaml, and `current` is what it says.
     """
-    imposed = _last_recipe(text, current).data.columns
-    own = {name: kind for name, kind in decided.columns.items() if imposed.get(name) != kind}
+    last = last_recipe(text, current).data
+    own = {name: kind for name, kind in decided.columns.items() if last.columns.get(name) != kind}
+    if decided.placeholders == last.placeholders or recipe.data.placeholders == "keep":
+        decided = replace(decided, placeholders=recipe.data.placeholders)
     return replace(decided, columns=own | recipe.data.columns)

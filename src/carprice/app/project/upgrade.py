@@ -1,10 +1,14 @@
 """`carprice upgrade`: bring a project's own files up to date with the installed carprice."""
 
+import re
 from pathlib import Path
+
+from msgspec.structs import replace
 
 from carprice.app.pipeline_files import link_installed
 from carprice.app.project import template
 from carprice.app.project.params_file import render
+from carprice.app.project.recipes import last_recipe
 from carprice.app.project.tools import numbered
 from carprice.app.terminal import say
 from carprice.base.errors import InputError
@@ -20,7 +24,11 @@ def upgrade(project: Path) -> None:
     if not (version := template.project_version(project)):
         raise InputError("this dvc.yaml was not made by `carprice init`, so nothing is upgraded")
     text = (project / "params.yaml").read_bytes()
-    new = {"params.yaml": render(parse_params(text, "params.yaml"), {}, text)}
+    params = parse_params(text, "params.yaml")
+    if not re.search(rb"\bplaceholders *:", text):
+        rule = last_recipe(text, params).data.placeholders  # the course removes no row
+        params = replace(params, data=replace(params.data, placeholders=rule))
+    new = {"params.yaml": render(params, {}, text)}
     if version != template.pipeline_version():
         new |= template.project_files()
         del new[".dvc/config"]  # it holds the user's remotes

@@ -60,7 +60,7 @@ def use(
         changed = [line for line in changed if not line.startswith("data.columns.")]
     say(f"Wrote params.yaml{':' if changed else '.'}", *(f"  {line}" for line in changed))
     if table:
-        say(*raw.notes, *drafted.describe_prices())
+        say(*raw.notes, *drafted.describe_rows())
     say((f"The previous one is {kept.name}. " if kept else "") + "Next: dvc repro")
 
 

@@ -42,6 +42,8 @@ def caveats(run: Run) -> Iterator[str]:
         yield f"The range held for only {worst['coverage']:.0%} of one segment ({place})."
     if data["rows_set_aside"] >= NOTABLE_SHARE * data["rows_read"]:
         yield f"{data['rows_set_aside']:,} of {data['rows_read']:,} rows were set aside unused."
+    if placeholders := data.get("rows_placeholder"):
+        yield f"Rows with a placeholder price, which these figures leave out: {placeholders:,}."
     if warning := edge_warning({p["lambda"]: p["rmse_log"] for p in run.results["val"]["curve"]}):
         yield f"{warning}."
     yield "Each estimate is a typical price, not a mean, so a sum of estimates tends to run low."
