@@ -14,7 +14,7 @@ from sklearn.linear_model import Ridge
 from sklearn.utils import validation
 from threadpoolctl import threadpool_limits
 
-from carprice.audit.columns import audit_columns
+from carprice.audit.columns import infer_columns
 from carprice.audit.placeholders import find_placeholders
 from carprice.audit.rows import audit_rows
 from carprice.base import params
@@ -69,7 +69,7 @@ class _TableEstimator(BaseEstimator):  # type: ignore[misc]
 
     def _learn_table(self, frame: pd.DataFrame, prices: Array) -> tuple[Table, Schema]:
         raw = from_frame(frame)
-        inferred = audit_columns(raw, prices)
+        inferred = infer_columns(raw, prices)
         self.decisions_ = inferred.decisions
         kinds: dict[str, str] = {decision.name: decision.kind for decision in self.decisions_}
         for label, kind in (self.columns or {}).items():

@@ -48,10 +48,10 @@ def test_kinds(rows):
         },
     }
     frame = pd.DataFrame({n: c for columns in expected.values() for n, c in columns.items()})
-    decisions = infer_columns(from_frame(frame), price)
+    decisions = infer_columns(from_frame(frame), price).decisions
     assert {d.label: d.kind for d in decisions} == {n: k for k in expected for n in expected[k]}
     assert "hp" in decisions[3].reason
-    assert infer_columns(from_frame(frame.assign(Price=price)), "price") == decisions
+    assert infer_columns(from_frame(frame.assign(Price=price)), "price").decisions == decisions
 
 
 def test_a_category_that_sets_prices_far_apart_is_honest():
@@ -59,7 +59,7 @@ def test_a_category_that_sets_prices_far_apart_is_honest():
     grade = random.integers(1, 4, 300)
     prices = 1000 * 2.0**grade * random.lognormal(0, 0.03, 300)
     raw = from_frame(pd.DataFrame({"grade": grade, "make": np.array(list("-abc"))[grade]}))
-    assert [d.kind for d in infer_columns(raw, prices)] == ["number", "category"]
+    assert [d.kind for d in infer_columns(raw, prices).decisions] == ["number", "category"]
 
 
 @pytest.mark.parametrize(
@@ -77,7 +77,7 @@ def test_a_category_that_sets_prices_far_apart_is_honest():
 )
 def test_real_tables_need_no_help(real_data, file, target, rows, median, left_out):
     raw = read_file(real_data / file)
-    kinds = {decision.name: decision.kind for decision in infer_columns(raw, target)}
+    kinds = {decision.name: decision.kind for decision in infer_columns(raw, target).decisions}
     result = clean(raw, DataParams(file, target, kinds), audit_rows)
     assert result.same_listing == []
     assert (result.summary["rows_kept"], result.summary["price_median"]) == (rows, median)

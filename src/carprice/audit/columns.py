@@ -29,7 +29,7 @@ class Inferred(NamedTuple):
         return [name for name, found in self.privacy.items() if found is Privacy.CODES]
 
 
-def audit_columns(raw: RawTable, target: str | Array) -> Inferred:
+def infer_columns(raw: RawTable, target: str | Array) -> Inferred:
     """`target` is a column, or the prices, (rows,)."""
     rows, samples = sample_cells(raw)
     if isinstance(target, str):
@@ -64,11 +64,6 @@ def audit_columns(raw: RawTable, target: str | Array) -> Inferred:
     return Inferred(
         list(decisions.values()), [name for name in decisions if name in leaks], privacy
     )
-
-
-def infer_columns(raw: RawTable, target: str | Array) -> list[Decision]:
-    """One decision an input, in the table's order."""
-    return audit_columns(raw, target).decisions
 
 
 def describe_columns(inferred: Inferred, params: DataParams) -> Iterator[str]:

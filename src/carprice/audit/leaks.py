@@ -117,7 +117,7 @@ def _error_alone(values: Array, logs: Array) -> float:
     if len(rows) < MIN_ROWS or len(np.unique(values[rows])) < MIN_ROWS / 2:
         return np.inf
     ranks = np.argsort(np.argsort([values[rows], logs[rows]], kind="stable"))
-    if abs(np.corrcoef(ranks)[0, 1]) < 0.7:
+    if abs(np.corrcoef(ranks[0], ranks[1])[0, 1]) < 0.7:
         return np.inf
     return spread(explain({"": _numbers(values[rows])}, logs[rows]).errors)
 

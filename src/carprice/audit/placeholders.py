@@ -56,9 +56,10 @@ def find_placeholders(table: Table) -> Array:
         side = sign * errors > 0
         if len(rows := np.flatnonzero(found & side)):
             # Rows that miss the same way, and those that are as cheap or dear with good reason.
-            halfway = max(float(np.median(misses[rows])) / 2, log(OTHER_GOODS))
-            alike = side & (found | beyond(*FILLER_MISS))
-            alike |= sign * (logs - np.median((logs - errors)[rows])) > halfway
+            outward = sign * logs
+            start = min(np.median((outward - misses)[rows]), np.median(outward))
+            halfway = max((np.median(outward[rows]) - start) / 2, log(OTHER_GOODS))
+            alike = side & (found | beyond(*FILLER_MISS)) | (outward - start > halfway)
             found[rows[_have_a_cause(table, rows, alike, fillers[rows])]] = False
     return np.flatnonzero(found)
 
@@ -73,7 +74,7 @@ def _usual_miss(expected: Array, misses: Array, ordinary: Array) -> Array:
         near = misses[rows[np.abs(bands[rows] - band) <= 1]]
         if len(near) >= REPEATS:
             medians[band] = max(medians[band], np.median(near))
-    return MEDIAN_TO_SPREAD * medians[bands]
+    return (MEDIAN_TO_SPREAD * medians).take(bands)
 
 
 def _mostly(prices: Array, far: Array) -> Array:
@@ -115,8 +116,8 @@ def _lie_apart(column: Column, rows: Array, alike: Array) -> Array:
     """Whether each row's number is well outside those of all ordinary rows."""
     others, own = column.values[column.codes[~alike]], column.values[column.codes[rows]]
     low, high = np.fmin.reduce(others, initial=np.inf), np.fmax.reduce(others, initial=-np.inf)
-    apart: Array = (own < low - abs(low) / 2) | (own > high + abs(high))
-    return apart & (low <= high)
+    apart: Array = (low <= high) & ((own < low - abs(low) / 2) | (own > high + abs(high)))
+    return apart
 
 
 def _word_witnesses(column: Column, rows: Array, alike: Array, distinct: Array) -> Array:

@@ -51,7 +51,8 @@ def explain(columns: Mapping[str, Column], logs: Array, trusted: Array | None = 
     one, other = np.array_split(drawn, 2)
     weights = np.ones(len(logs)) if trusted is None else trusted + 1e-9
     terms = {name: _term(column, drawn) for name, column in columns.items()}
-    errors, effects = logs.copy(), {}
+    errors = logs.copy()
+    effects: dict[str, Array] = {}
     for fitted, predicted in ((one, slice(None)), (other, one)):
         centre, by_value = _fit(terms, fitted, logs[fitted], weights[fitted])
         rest = logs[predicted] - centre
@@ -126,9 +127,9 @@ def _lines(bins: Array, places: Array | None, y: Array, weights: Array) -> tuple
     if places is not None:
         middles = np.bincount(bins, weights * places) / sizes
         offsets = places - middles[bins]
-        slopes = np.bincount(bins, weights * offsets * y)
+        slopes += np.bincount(bins, weights * offsets * y)
         slopes /= np.bincount(bins, weights * offsets**2) + 0.02
-        fitted, terms = fitted + slopes[bins] * offsets, terms + np.count_nonzero(slopes)
+        fitted, terms = fitted + slopes[bins] * offsets, terms + int(np.count_nonzero(slopes))
     noise = weights @ (y - fitted) ** 2 / max(total - terms, 1e-9) + LEAST_NOISE**2
     signal = max(weights @ fitted**2 - terms * noise, 0) / total
     trust = signal / (signal + noise / (sizes if places is None else sizes / 2))

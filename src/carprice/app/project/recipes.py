@@ -8,7 +8,7 @@ from typing import Any
 from msgspec.structs import replace
 
 from carprice.app.project.params_file import RECIPE_LINE, changes
-from carprice.audit.columns import Inferred, audit_columns, describe_columns
+from carprice.audit.columns import Inferred, describe_columns, infer_columns
 from carprice.audit.rows import audit_rows, describe_rows
 from carprice.base.errors import InputError, suggest
 from carprice.base.params import DataParams, Kind, Params, parse_params
@@ -82,7 +82,7 @@ def draft(method: Params, decided: DataParams, raw: RawTable, spellings: Spellin
         raw.find(label, "the recipe needs it"): kind for label, kind in decided.columns.items()
     }
     kinds: dict[str, Kind] = {}
-    reasons, inferred = {}, audit_columns(raw, target)
+    reasons, inferred = {}, infer_columns(raw, target)
     for found in inferred.decisions:
         kinds[found.name] = given.get(found.name, found.kind)
         is_overruled = kinds[found.name] != found.kind
