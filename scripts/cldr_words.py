@@ -16,8 +16,8 @@ from babel import core, localedata
 from carprice.cells.text import word_key
 
 # Where languages disagree about a word, the earlier one comes first.
-LANGUAGES = """en en_001 en_GB en_IN es pt de fr it nl ru uk pl cs sk hu ro bg sr hr sl el tr sv da nb fi
-    et lv lt ar fa he ur hi bn ta th vi id ms fil zh zh_Hant ja ko sw az ka kk uz"""
+LANGUAGES = """en en_001 en_GB en_IN es pt de fr it nl ru uk pl cs sk hu ro bg sr hr sl el tr sv
+    da nb fi et lv lt ar fa he ur hi bn ta th vi id ms fil zh zh_Hant ja ko sw az ka kk uz"""
 UNITS = {
     "length": "kilometer meter centimeter millimeter mile yard foot inch",
     "area": "square-meter square-kilometer square-foot square-yard hectare acre",

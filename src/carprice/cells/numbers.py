@@ -28,6 +28,7 @@ _DIGITS = {
     )
     for mark, decimal, group in (("point", ".", ","), ("comma", ",", "."))
 }
+_HOURS = re.compile(r"(\d{1,9}):([0-5]\d)(?::([0-5]\d))?")
 _NOT_DIGIT = re.compile(r"\D")
 _SECOND_PART = re.compile(r"(\D+?)_?(?:,_|and_|[(/]_?)?(\d.*?)\)?")
 
@@ -46,6 +47,9 @@ def parse_number(cell: object, mark: DecimalMark = "point") -> Quantity | None:
         return Quantity(nan)
     if len(text) > LONGEST:
         return None
+    if ":" in text and (clock := _HOURS.fullmatch(text)):
+        hours, minutes, seconds = map(int, clock.groups("0"))
+        return Quantity(hours + minutes / 60 + seconds / 3600, Label("h"))
     if not text.isascii():
         text = text.translate(_SIGNS)
     if text.endswith((")", "-")):

@@ -127,6 +127,8 @@ def _holds_numbers(read: Learned, counts: dict[str, int], filled: int, prices: A
     is_word = field.unit and field.unit.partition("/")[0] not in SIZES.keys() | CURRENCIES.keys()
     if is_few and is_word and np.isfinite(numbers).sum() < filled:
         return False
+    if is_few and any(":" in text for text in counts):  # 1:18 and 16:10 are no times
+        return False
     gaps = 0 if len(counts) < FEW_NUMBERS else counts.get(clean_text(field.gap_word), 0)
     return read.number_rows >= MOSTLY * (filled - gaps) > 0
 

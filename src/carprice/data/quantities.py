@@ -14,9 +14,10 @@ from carprice.cells.text import fold, word_key
 from carprice.cells.units import conversion, is_money
 from carprice.cells.vocabulary import SCALES, UNITS, is_doubtful
 from carprice.data.schema import Field
-from carprice.files.raw import Nested
+from carprice.files.raw import ErrorCell, Nested
 
 SAME_STEM = 4  # letters: `owner` and `owners` are one word
+_NO_NUMBERS = (Nested, ErrorCell)
 
 
 class Quantities(NamedTuple):
@@ -42,7 +43,9 @@ class Quantities(NamedTuple):
         ]
         found = cls(raw, np.array(plain, float), {})
         for at in np.flatnonzero(np.isnan(found.values)).tolist():
-            number = None if isinstance(cells[at], Nested) else parse_number(cells[at], mark)
+            number = (
+                None if isinstance(cell := cells[at], _NO_NUMBERS) else parse_number(cell, mark)
+            )
             found.values[at], label = number or (inf, BARE)
             if label != BARE:
                 found.labels.setdefault(label, []).append(at)

@@ -116,9 +116,9 @@ def _customary_order(raw: RawTable, field: Field, doubtful: list[str], usual: st
 
 
 def _ambiguous(raw: RawTable, field: Field, cell: str, key: str, choices: str) -> InputError:
-    row = raw.row_numbers[(raw.column(field.name).cells() == cell).argmax()]
+    row = raw.locate(raw.row_numbers[(raw.column(field.name).cells() == cell).argmax()])
     error = AmbiguousSpelling(
-        f"{raw.source}, row {row}: {field.name} is '{cell.strip()}', which is ambiguous, and no "
+        f"{raw.source}, {row}: {field.name} is '{cell.strip()}', which is ambiguous, and no "
         f"other cell settles its format; set data.{key}.{field.name} to {choices}"
     )
     error.key, error.column = key, field.name

@@ -99,7 +99,7 @@ class PriceModel:
 
     def quote_raw(self, raw: RawTable) -> dict[str, Array]:
         """The columns to add to a table. A bad cell is a noted gap; a torn row has no price."""
-        table, unreadable = self.parser.parse(raw)
+        table, unreadable = self.parser.parse(raw, with_asking=True)
         prices, notes = self.predictor.prices(table), self._notes.of(table)
         for cell in reversed(unreadable):
             notes[cell.row].insert(0, cell.message)
@@ -108,7 +108,7 @@ class PriceModel:
             for column in prices:
                 column[row] = np.nan
         added = prices._asdict() | {"notes": object_array(list(map(SEPARATOR.join, notes)))}
-        has_asking = self.schema.target.name in raw.positions
+        has_asking = self.schema.target.name in self.parser.names(raw)
         return added | (prices.verdicts(table.prices) if has_asking else {})
 
     def explain(self, car: Record | Table) -> Explanation:
