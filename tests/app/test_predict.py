@@ -58,7 +58,9 @@ def test_a_long_file_keeps_its_rows_and_gets_pythons_prices(carprice, model, tmp
     np.testing.assert_allclose(
         np.array([row[16:19] for row in rows], float), expected, atol=0.0051, equal_nan=False
     )
-    assert outcome.err == ""  # no progress in a pipe
+    scores, summary = outcome.err.splitlines()  # no progress in a pipe
+    assert scores.startswith("Against the file's own prices: RMSE 0.")
+    assert re.match(r"Checked a sample of [\d,]+ rows: ", summary)
 
 
 def test_bad_rows_get_a_reason_and_asking_prices_a_verdict(carprice, tmp_path):

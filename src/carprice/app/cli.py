@@ -7,7 +7,7 @@ from argparse import ArgumentParser
 from collections.abc import Sequence
 
 from carprice import __version__
-from carprice.app.commands import explain, fetch, init, predict, report, serve, upgrade, use
+from carprice.app.commands import check, explain, fetch, init, predict, report, serve, upgrade, use
 from carprice.app.terminal import warn
 from carprice.base.errors import InputError
 
@@ -45,7 +45,7 @@ def _parser() -> ArgumentParser:
     parser = ArgumentParser("carprice", description="Turn a table of prices into a price model.")
     parser.add_argument("--version", action="version", version=f"carprice {__version__}")
     commands = parser.add_subparsers(required=True, metavar="COMMAND")
-    for command in (init, use, fetch, upgrade, predict, explain, report, serve):
+    for command in (init, use, fetch, upgrade, predict, explain, check, report, serve):
         name, summary = command.__name__.rpartition(".")[2], command.__doc__
         added = commands.add_parser(name, help=summary, description=summary)
         added.set_defaults(run=command.run)

@@ -8,6 +8,8 @@ from pathlib import Path
 
 import numpy as np
 
+from carprice.app.checking.checkup import Glance
+from carprice.app.checking.wording import in_brief
 from carprice.app.outputs import check_output
 from carprice.app.pricing.one_car import round_prices
 from carprice.app.terminal import show_progress, warn
@@ -21,12 +23,14 @@ from carprice.model import PriceModel
 
 
 def price_file(model_path: Path, table: Path, output: Path | None) -> None:
-    """Without an output file, CSV goes to standard output."""
+    """Without an output file, CSV goes to standard output. A short check goes to standard error."""
     if table.exists() and _lands_on(table, output):
         raise InputError(f"the output would overwrite {table}; choose another name")
     if output:
         check_output(output, WRITERS, _is_priced)
-    batches = _priced_batches(PriceModel.load(model_path), table)
+    model = PriceModel.load(model_path)
+    glance = Glance(model_path, model)
+    batches = _priced_batches(model, table, glance)
     try:
         if output is None:
             stream_csv(batches, sys.stdout.buffer)
@@ -35,6 +39,9 @@ def price_file(model_path: Path, table: Path, output: Path | None) -> None:
                 WRITERS[output.suffix.lower()](batches, file)
     finally:
         show_progress("")
+    sys.stdout.flush()  # the rows come first, and a closed pipe ends the command here
+    for line in in_brief(glance.checkup(table), is_sample=glance.share < 1):
+        warn(line)
 
 
 def _lands_on(table: Path, output: Path | None) -> bool:
@@ -49,13 +56,14 @@ def _is_priced(file: Path) -> bool:
     return False
 
 
-def _priced_batches(model: PriceModel, table: Path) -> Iterator[Batch]:
+def _priced_batches(model: PriceModel, table: Path, glance: Glance) -> Iterator[Batch]:
     headers: list[str] = []
     rows = 0
     for raw in read_batches(table):
         for note in raw.notes:
             warn(note)
         added = model.quote_raw(raw)
+        glance.add(raw, added)
         if raw.sheets:
             places = np.searchsorted(list(raw.sheets.values()), raw.row_numbers) - 1
             added["sheet"] = object_array(raw.sheets)[places]

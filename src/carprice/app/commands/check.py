@@ -1,0 +1,29 @@
+"""Say how the saved model does on a new file, and what in that file is new."""
+
+import json
+from argparse import ArgumentParser, Namespace
+from pathlib import Path
+
+from carprice.app.commands.options import add_model
+from carprice.app.terminal import say
+
+
+def add_arguments(parser: ArgumentParser) -> None:
+    """The file, and the form of the answer."""
+    parser.add_argument("file", type=Path, metavar="FILE")
+    parser.add_argument("--json", action="store_true", help="print the result as JSON")
+    add_model(parser)
+
+
+def run(args: Namespace) -> None:
+    """An alarm is an answer, not a failure."""
+    from msgspec import to_builtins
+
+    from carprice.app.checking.checkup import check_file
+    from carprice.app.checking.wording import in_full
+
+    checkup = check_file(args.model, args.file)
+    if args.json:
+        print(json.dumps(to_builtins(checkup), indent=2))
+    else:
+        say(*in_full(checkup))
