@@ -66,6 +66,14 @@ def test_upgrade_loses_nothing_and_a_fresh_run_is_up_to_date(carprice, released)
         carprice("report")
 
 
+@pytest.mark.parametrize(("recipe", "rule"), [("course", "keep"), ("default", "auto")])
+def test_an_upgraded_course_project_still_removes_no_row(carprice, released, recipe, rule):
+    path = released / "params.yaml"
+    path.write_text(f"# Last recipe used: {recipe}\n{path.read_text()}")
+    carprice("upgrade")
+    assert f"  placeholders: {rule}" in path.read_text()
+
+
 def test_another_lightgbm_or_environment_is_noticed(carprice, tmp_path):
     carprice("init", "cars")
     packages = tmp_path / "packages"

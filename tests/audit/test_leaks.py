@@ -28,6 +28,7 @@ FEE = pick(CARS, np.arange(200, 3000), seed=3)
         ({"deposit": DEPOSIT, "fee": FEE, "balance": PRICE - DEPOSIT - FEE}, []),
         ({"discount": DEPOSIT, "before": PRICE + DEPOSIT}, []),
         ({"deposit": DEPOSIT.where(TERM > 24), "balance": PRICE - DEPOSIT * (TERM > 24)}, []),
+        ({"off": TERM / 2, "before": (PRICE / (1 - TERM / 200)).round()}, []),
         ({"per_km": (PRICE / CARS.mileage).round(3)}, []),
         ({"per_hp": (PRICE / CARS.power).round()}, []),
         ({"title": [f"Nice car, only {price:,.0f} EUR" for price in PRICE]}, []),

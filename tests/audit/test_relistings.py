@@ -46,6 +46,8 @@ RELISTED = {
     "cuts and a name": collected(ONCE, cut=falls, extras=["ref", "seen", "views"]),
     "up and down": collected(ONCE, cut=lambda random, day, rows: random.uniform(0.95, 1.05, rows)),
     "round mileage": collected(ONCE.assign(mileage=ONCE.mileage.round(-4))),
+    "round prices": collected(ONCE.round({"price": -3})),
+    "steep cuts": collected(ONCE, cut=lambda r, day, n: 0.94**day, extras=["days_listed"]),
     "small": collected(cars(60), days=3),
     "large": collected(cars(15_000), days=2, cut=falls),
 }
@@ -82,6 +84,7 @@ BIG = cars(8000)
 HONEST = {
     "dated cars": BIG.assign(seen=dates(BIG), views=pick(BIG, range(900))),
     "round mileage and prices": BIG.round({"mileage": -4, "price": -3}).assign(seen=dates(BIG)),
+    "very round prices": BIG.assign(price=BIG.price // 3000 * 3000 + 3000, seen=dates(BIG)),
     "no mileage": BIG.drop(columns="mileage").assign(seen=dates(BIG)),
     "flats": blocks(),
     "flats at steady prices": blocks(noise=0.025),

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from carprice.audit.leaks import find_leaks
+from carprice.audit.leaks import Leaks, find_leaks
 from carprice.audit.people import Privacy, judge_privacy
 from carprice.audit.placeholders import is_filler
 from carprice.base.columns import Array, Column, compact
@@ -20,7 +20,7 @@ class Inferred(NamedTuple):
     """A decision for each input, in the table's order, and the columns that the audit spoke of."""
 
     decisions: list[Decision]
-    leaks: list[str]
+    leaks: Leaks
     privacy: dict[str, Privacy]
 
     @property
@@ -59,18 +59,18 @@ def infer_columns(raw: RawTable, target: str | Array) -> Inferred:
             typed[name] = column
         decisions[name] = decision
     leaks = find_leaks(typed, prices[judged], called)
-    for name, reason in leaks.items():
+    for name, reason in leaks.reasons.items():
         decisions[name] = decisions[name]._replace(kind="ignore", reason=reason)
-    return Inferred(
-        list(decisions.values()), [name for name in decisions if name in leaks], privacy
-    )
+    return Inferred(list(decisions.values()), leaks, privacy)
 
 
 def describe_columns(inferred: Inferred, params: DataParams) -> Iterator[str]:
     """A line on the leaks and some on private text, where `params` still follow the audit."""
     left_out = [name for name, kind in params.columns.items() if kind == "ignore"]
-    if leaks := [name for name in inferred.leaks if name in left_out]:
+    if leaks := [name for name in left_out if name in inferred.leaks.reasons]:
         yield f"Leaks, left out as they give the price away: {', '.join(leaks)} (data.columns)."
+    if strong := ", ".join(name for name in inferred.leaks.doubtful if name not in left_out):
+        yield f"Kept, but nearly the price, so ignore any made from it: {strong} (data.columns)."
     if private := [
         f"{n} ({p.value})" for n, p in inferred.privacy.items() if p.is_left_out and n in left_out
     ]:

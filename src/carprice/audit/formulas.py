@@ -1,4 +1,4 @@
-"""Numbers that yield the price together: parts that add up to it, and products or quotients."""
+"""Numbers that yield the price together: parts that add up to it, markups, products, quotients."""
 
 from typing import NamedTuple
 
@@ -54,6 +54,22 @@ def find_parts(numbers: dict[str, Array], prices: Array) -> list[str]:
     return [names[place - 1] for place in sorted(chosen[at] for at in parts)]
 
 
+def find_markups(numbers: dict[str, Array], prices: Array) -> list[tuple[str, str]]:
+    """Pairs of an amount and the percentage, or share, by which the price differs from it."""
+    rows = np.arange(0, len(prices), len(prices) // PRODUCT_ROWS + 1)
+    names, found = list(numbers), []
+    cells = np.array([numbers[name][rows] for name in names]).reshape(len(names), len(rows))
+    markups = np.abs(prices[rows] / np.where(cells > 0, cells, np.nan) - 1)
+    sizes = _spreads(markups)
+    for place in np.flatnonzero((sizes > NEAR / 2) & (sizes < 1) & ((markups < 1).mean(1) > 0.5)):
+        misfit = np.minimum(*(_spreads(markups[place] - np.abs(cells) / n) for n in (1, 100)))
+        found += [
+            (names[place], names[at])
+            for at in np.flatnonzero(misfit < min(NEAR / 5, sizes[place] / 5))
+        ]
+    return found
+
+
 def find_products(numbers: dict[str, Array], prices: Array) -> list[Product]:
     """Pairs such as an area and a price per metre, neither of which is near the price alone."""
     rows = np.arange(0, len(prices), len(prices) // PRODUCT_ROWS + 1)
@@ -88,6 +104,8 @@ def _product(
     misses = np.log(values / prices)[known]
     misses = np.abs(misses - np.median(misses))
     rounded = [name for name in powers if _is_rounding(misses, cells[name][known])]
+    if _is_rounding(misses, prices[known]):  # the price itself was computed last
+        rounded = []
     is_exact = bool(rounded) or misfit < EXACT + float(np.median(_half_steps(prices)))
     return Product((one, other), values, is_exact, rounded[0] if len(rounded) == 1 else "")
 

@@ -7,25 +7,34 @@ price within it, as an instalment does. An area may predict as well, but its dis
 import re
 from collections.abc import Collection
 from itertools import combinations
+from typing import NamedTuple
 
 import numpy as np
 
-from carprice.audit.formulas import MIN_ROWS, Product, find_parts, find_products
+from carprice.audit.formulas import MIN_ROWS, Product, find_markups, find_parts, find_products
 from carprice.audit.rough import explain, spread
 from carprice.base.columns import Array, Column
 
 NEAR, NEARLY_EXACT = 0.06, 0.008  # held-out errors of one column alone, in log price
 BETTER = 0.6  # than all other columns together
-LITTLE_HELP = 0.78
+LITTLE_HELP = 0.78  # the error with the other columns, over that without
+MANY_CAUSES = 4
 LIST_ROWS = 4  # for each value, in a price list
 QUOTED_ROWS = 200
 _FIGURE = re.compile(r"\d+(?:[,.'_]\d{3})*")
 
 
-def find_leaks(columns: dict[str, Column], prices: Array, target: str) -> dict[str, str]:
-    """Reasons by column. `columns` are typed, and `prices` are positive, (rows,)."""
+class Leaks(NamedTuple):
+    """The leaks' reasons by column, and the columns that tell as much but may be honest."""
+
+    reasons: dict[str, str]
+    doubtful: list[str]
+
+
+def find_leaks(columns: dict[str, Column], prices: Array, target: str) -> Leaks:
+    """`columns` are typed, and `prices` are positive, (rows,)."""
     if len(prices) < MIN_ROWS:
-        return {}
+        return Leaks({}, [])
     leaks = {n: how for n, column in columns.items() if (how := _copies(column, prices, target))}
 
     def numbers() -> dict[str, Array]:
@@ -35,6 +44,8 @@ def find_leaks(columns: dict[str, Column], prices: Array, target: str) -> dict[s
         for name in parts:
             others = " and ".join(part for part in parts if part != name)
             leaks[name] = f"with {others} it adds up to {target}"
+    for pair in find_markups(numbers(), prices):
+        leaks |= {name: f"with {other} it yields {target}" for name, other in (pair, pair[::-1])}
     logs = np.log(prices)
     alone = {name: _error_alone(values, logs) for name, values in numbers().items()}
     near = [name for name, error in alone.items() if error < NEAR]
@@ -48,7 +59,8 @@ def find_leaks(columns: dict[str, Column], prices: Array, target: str) -> dict[s
     for name in near:
         if _carries_the_rest(columns[name].cells(), _rest(columns, [*leaks, *near]), logs):
             leaks[name] = f"alone it tells {target} to within {max(alone[name], 0.001):.1%}"
-    return {name: f"gives the price away: {how}" for name, how in leaks.items()}
+    reasons = {name: f"gives the price away: {how}" for name, how in leaks.items()}
+    return Leaks(reasons, [name for name in near if name not in leaks])
 
 
 def _rest(columns: dict[str, Column], names: Collection[str]) -> dict[str, Column]:
@@ -128,14 +140,18 @@ def _carries_the_rest(values: Array, rest: dict[str, Column], logs: Array) -> bo
     rest, logs = {n: Column(c.values, c.codes[rows]) for n, c in rest.items()}, logs[rows]
     errors, without = explain({"": _numbers(values[rows])}, logs).errors, explain(rest, logs)
     alone, others, total = spread(errors), spread(without.errors), spread(logs - np.median(logs))
-    if alone > min(BETTER * others, NEAR) or others > 0.8 * total:
+    if alone > min(BETTER * others, NEAR) or others > 0.9 * total:
         return False
     if alone < NEARLY_EXACT:
         return True
     # Rooms and baths both follow from an area. Causes that are unrelated only meet in the price.
-    causes = [effect for effect in without.effects.values() if effect.std() > 0.15 * total]
+    sizes = np.array([*map(without.effect, without.effects)]) / total
+    causes = list(without.effects.values())[: (sizes > 0.15).sum()]
     are_unrelated = any(abs(np.corrcoef(a, b)[0, 1]) < 0.2 for a, b in combinations(causes, 2))
-    return are_unrelated and spread(explain(rest, errors).errors) > LITTLE_HELP * alone
+    are_many = (sizes > 0.1).sum() >= MANY_CAUSES
+    return (are_unrelated or are_many) and spread(
+        explain(rest, errors).errors
+    ) > LITTLE_HELP * alone
 
 
 def _computed_first(

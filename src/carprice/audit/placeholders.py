@@ -12,13 +12,13 @@ import numpy as np
 
 from carprice.audit.rough import MEDIAN_TO_SPREAD, bins_of, explain
 from carprice.base.columns import Array, Column
-from carprice.data.table import Table, listing_keys, sample_rows
+from carprice.data.table import Table, repeat_keys, sample_rows
 
 MIN_ROWS = 20
 # How far off a price must be, as a factor and in spreads of the errors.
 FILLER_MISS, REPEATED_MISS, ANY_MISS = (4, 6), (8, 6), (200, 8)
 REPEATED_FILLER_MISS = (1.3, 3)
-REPEATS = 3
+REPEATS, REPEATED_SHARE = 3, 0.0005
 PEER_SHARE = 0.75
 OTHER_GOODS = 30  # times cheaper or dearer
 SAMPLE_ROWS = 10_000
@@ -38,8 +38,17 @@ def is_filler(prices: Array) -> Array:
 
 def find_placeholders(table: Table) -> Array:
     """The positions of the rows whose price is a placeholder."""
-    if len(table) < MIN_ROWS:
+    keys = repeat_keys(table)  # a copy neither adds to a price's repeats nor vouches for it
+    order = np.argsort(keys)
+    starts = np.flatnonzero(np.diff(keys[order], prepend=~keys[order[:1]]))
+    if len(starts) < MIN_ROWS:
         return np.arange(0)
+    firsts = np.sort(np.minimum.reduceat(order, starts))
+    return np.flatnonzero(np.isin(keys, keys[firsts[_judge(table.take(firsts))]]))
+
+
+def _judge(table: Table) -> Array:
+    """Whether each row's price is a placeholder."""
     fillers = is_filler(table.prices)
     logs = np.log(table.prices)
     errors = explain(table.columns, logs, ~fillers).errors
@@ -61,7 +70,7 @@ def find_placeholders(table: Table) -> Array:
             halfway = max((np.median(outward[rows]) - start) / 2, log(OTHER_GOODS))
             alike = side & (found | beyond(*FILLER_MISS)) | (outward - start > halfway)
             found[rows[_have_a_cause(table, rows, alike, fillers[rows])]] = False
-    return np.flatnonzero(found)
+    return found
 
 
 def _usual_miss(expected: Array, misses: Array, ordinary: Array) -> Array:
@@ -74,13 +83,15 @@ def _usual_miss(expected: Array, misses: Array, ordinary: Array) -> Array:
         near = misses[rows[np.abs(bands[rows] - band) <= 1]]
         if len(near) >= REPEATS:
             medians[band] = max(medians[band], np.median(near))
-    return (MEDIAN_TO_SPREAD * medians).take(bands)
+    usual: Array = MEDIAN_TO_SPREAD * medians[bands]
+    return usual
 
 
 def _mostly(prices: Array, far: Array) -> Array:
     """The `far` rows whose price is repeated, and is far on most of the rows that have it."""
     values, counts = np.unique(prices[far], return_counts=True)
-    values, counts = values[counts >= REPEATS], counts[counts >= REPEATS]
+    is_repeated = counts >= max(REPEATS, REPEATED_SHARE * len(prices))
+    values, counts = values[is_repeated], counts[is_repeated]
     everywhere = np.unique(prices[np.isin(prices, values)], return_counts=True)[1]
     found: Array = far & np.isin(prices, values[2 * counts > everywhere])
     return found
@@ -91,8 +102,6 @@ def _have_a_cause(table: Table, rows: Array, alike: Array, are_fillers: Array) -
 
     The rough fit takes a few parts among machines for wild prices. What they share clears them.
     """
-    keys = listing_keys(table.take(np.flatnonzero(alike)))
-    distinct = np.flatnonzero(alike)[np.unique(keys, return_index=True)[1]]  # a copy is no witness
     # So many rows that chance would hardly bring them together. An odd price needs fewer.
     least = 1 + np.ceil(log(0.002) / log(min(alike.mean(), 0.5)))
     needed = np.where(are_fillers, max(least, 3), max(least - 1, 2))
@@ -100,35 +109,34 @@ def _have_a_cause(table: Table, rows: Array, alike: Array, are_fillers: Array) -
     for column in table.columns.values():
         bins = bins_of(column).cells()
         sizes = np.bincount(bins)
-        marked = np.bincount(bins[alike], minlength=len(sizes)) >= PEER_SHARE * sizes
-        witnesses = np.bincount(bins[distinct], minlength=len(sizes))
-        cleared |= (marked * witnesses)[bins[rows]] >= needed
+        witnesses = np.bincount(bins[alike], minlength=len(sizes))[bins[rows]]
+        cleared |= witnesses >= np.maximum(needed, PEER_SHARE * sizes[bins[rows]])
         if column.values.dtype != object:
             cleared |= _lie_apart(column, rows, alike)
             continue
         if (sizes == 1).sum() < 0.02 * len(table):  # the only one of its kind, where few are
             cleared |= (sizes[bins[rows]] == 1) & ~are_fillers
-        cleared |= _word_witnesses(column, rows, alike, distinct) >= needed
+        cleared |= _word_witnesses(column, rows, alike) >= needed
     return cleared
 
 
 def _lie_apart(column: Column, rows: Array, alike: Array) -> Array:
     """Whether each row's number is well outside those of all ordinary rows."""
     others, own = column.values[column.codes[~alike]], column.values[column.codes[rows]]
-    low, high = np.fmin.reduce(others, initial=np.inf), np.fmax.reduce(others, initial=-np.inf)
-    apart: Array = (low <= high) & ((own < low - abs(low) / 2) | (own > high + abs(high)))
+    low, high = np.fmin.reduce(others, initial=np.nan), np.fmax.reduce(others, initial=np.nan)
+    apart: Array = (own < low - abs(low) / 2) | (own > high + abs(high))
     return apart
 
 
-def _word_witnesses(column: Column, rows: Array, alike: Array, distinct: Array) -> Array:
-    """For each of `rows`, the most `distinct` rows that share a word which others seldom have."""
+def _word_witnesses(column: Column, rows: Array, alike: Array) -> Array:
+    """For each of `rows`, the most `alike` rows that share a word which others seldom have."""
 
     def words(positions: Array) -> list[set[str]]:
         return [set(_WORD.findall(text)) for text in column.values[column.codes[positions]]]
 
     others = np.flatnonzero(~alike)
     drawn = others[sample_rows(len(others), SAMPLE_ROWS)]
-    inside, outside = (Counter(w for found in words(p) for w in found) for p in (distinct, drawn))
+    inside, outside = (Counter(w for found in words(p) for w in found) for p in (alike, drawn))
     scale = len(others) / max(len(drawn), 1)
     marks = {w: n for w, n in inside.items() if n >= PEER_SHARE * (n + scale * outside[w])}
     return np.array([max((marks.get(w, 0) for w in found), default=0) for found in words(rows)])

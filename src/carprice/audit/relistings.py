@@ -13,19 +13,21 @@ import numpy as np
 from carprice.audit.placeholders import is_filler
 from carprice.audit.rough import explain, spread
 from carprice.base.columns import Array, Column
-from carprice.data.table import Table, scramble
+from carprice.data.table import Table, code_keys
 from carprice.data.twins import is_coarse
 
 STUDIED_ROWS = 20_000
 MIN_LISTINGS, MIN_PAIRS, MIN_SHARE = 40, 8, 0.005
 MIN_COLUMNS = 3
-PATTERNS = 12
-SLIGHT = 0.12  # of the spread of log prices: the most that bookkeeping moves them
+PATTERNS, RARE = 12, 0.02
+SLIGHT = 0.2  # of the spread of log prices: the most that bookkeeping moves them
 FREE = 0.12  # Cohen's kappa between neighbours, under which a column changes at will
+COMMON_PRICE = 0.05  # of rows
 OWN = 0.8  # values for each listing, in a column that nearly names it
 CROWDED = 0.2  # the share of listings that may coincide by chance
 SAME_PRICE, FALLING = 0.3, 0.9  # shares of pairs
-TINY_STEP, SMALL_STEP, LARGEST_CUT = 0.015, 0.05, 0.25  # in log price
+TINY_STEP, SMALL_STEP, LARGEST_CUT = 0.018, 0.05, 0.25  # in log price
+TYING_GAP = 0.15  # between neighbouring log prices, at which any two similar things would tie
 CLOSER = 0.55  # than the errors of two unrelated rows
 
 
@@ -42,13 +44,15 @@ def find_listing_columns(table: Table, dates: Collection[str]) -> list[str]:
     pairs = np.sort([order[:-1], order[1:]], axis=0)
     differs = codes[:, pairs[0]] != codes[:, pairs[1]]
     is_new = differs.any(axis=0) | (logs[pairs[0]] != logs[pairs[1]])
+    _, price, rows = np.unique(logs, return_inverse=True, return_counts=True)
+    is_new &= rows[price[pairs[0]]] < max(COMMON_PRICE * len(logs), MIN_LISTINGS)  # ties by chance
     pairs, differs = pairs[:, is_new], differs[:, is_new]
     if len(differs.T) < MIN_PAIRS:
         return []
 
     chance = np.array([1 - np.sum((np.bincount(row) / len(row)) ** 2) for row in codes])
     is_date, scale = np.array([name in dates for name in names]), spread(logs - np.median(logs))
-    is_slight = is_date | (np.array([*map(explained.effect, names)]) < SLIGHT * scale)
+    is_slight = is_date | (np.array([*map(explained.effect, names)]) < SLIGHT * min(scale, 1))
     is_free = is_date | (differs.mean(axis=1) > (1 - FREE) * chance)
     is_text = np.array([column.values.dtype == object for column in table.columns.values()])
     unrelated = np.median(np.abs(explained.errors - np.roll(explained.errors, len(logs) // 3)))
@@ -58,7 +62,7 @@ def find_listing_columns(table: Table, dates: Collection[str]) -> list[str]:
     changing, relisted = np.zeros(len(names), bool), 0
     for at in np.argsort(-counts, kind="stable")[:PATTERNS]:
         pattern = differs[:, first[at]]
-        if not found[at] or counts[at] < MIN_PAIRS:
+        if not found[at] or counts[at] < max(MIN_PAIRS, RARE * relisted):
             continue
         # Rows with equal inputs are twins already, unless the table looks coarse.
         is_possible = is_free[pattern].any() if pattern.any() else is_coarse(table, _keys(codes))
@@ -93,11 +97,7 @@ def _studied(table: Table, dates: Collection[str]) -> Table:
 
 
 def _keys(codes: Array) -> Array:
-    """A hash of each column of `codes`, (inputs, rows)."""
-    keys = np.ones(codes.shape[1], np.uint64)
-    for row in codes:
-        keys = keys * np.uint64(0x9E3779B97F4A7C15) + row.astype(np.uint64)
-    return scramble(keys)
+    return code_keys(codes, codes.shape[1])
 
 
 def _are_specific(listings: Array, pairs: int) -> bool:
@@ -106,7 +106,7 @@ def _are_specific(listings: Array, pairs: int) -> bool:
     shuffled = np.random.default_rng(0).permuted(listings, axis=1)
     by_chance = count - len(np.unique(_keys(shuffled)))
     return bool(
-        inputs > 1 and count >= MIN_LISTINGS and by_chance < min(CROWDED * count, pairs / 2)
+        inputs > 1 and count >= MIN_LISTINGS and by_chance < min(CROWDED * count, pairs / 3)
     )
 
 
@@ -116,8 +116,13 @@ def _priced_as_one(logs: Array, pairs: Array, times: list[Column], step: float) 
     The file's order tells the time if no date does.
     """
     steps = logs[pairs[1]] - logs[pairs[0]]
-    size, moved = np.median(np.abs(steps)), steps != 0
-    if 1 - moved.mean() >= SAME_PRICE or size <= step:
+    moved, levels = steps != 0, np.unique(logs)
+    # Two things' prices often tie as well, where prices are round.
+    gaps = np.diff(levels, append=np.inf)[levels.searchsorted(logs[pairs[0]])]
+    if 1 - moved.mean() >= min(SAME_PRICE + np.median(gaps) / TYING_GAP, FALLING):
+        return True
+    if (size := np.median(np.abs(steps[moved]))) <= step:
         return True
     waits = [np.diff(time.cells()[pairs], axis=0)[0] for time in times] or [1]
-    return size <= LARGEST_CUT and any((steps * w < 0)[moved].mean() >= FALLING for w in waits)
+    falls = max((steps * wait < 0)[moved].mean() for wait in waits)
+    return bool(size <= LARGEST_CUT and falls >= FALLING and moved.sum() >= MIN_PAIRS)

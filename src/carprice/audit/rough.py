@@ -96,12 +96,11 @@ def _fit(
         codes = term.codes[rows]
         used, bins = np.unique(term.bins[codes], return_inverse=True)
         seen[name] = used, bins, None if term.places is None else term.places[codes]
-    # Coarse columns go first, so that a model is left with what its make does not say.
-    names = sorted(seen, key=lambda name: len(seen[name][0]))
-    if len(names) > MAX_COLUMNS:
-        gains = {name: _lines(*seen[name][1:], rest, weights)[2].var() for name in names}
-        best = sorted(names, key=lambda name: -gains[name])[:MAX_COLUMNS]
-        names = [name for name in names if name in best]
+    gains = {name: _lines(*seen[name][1:], rest, weights)[2].var() for name in seen}
+    names = sorted(seen, key=lambda name: -gains[name])[:MAX_COLUMNS]
+    # The first column takes what several share: an area goes before its rooms, and a make before
+    # its models.
+    names.sort(key=lambda name: len(seen[name][0]) * (seen[name][2] is None))
     lines, effects = {}, {name: np.zeros(len(rows)) for name in names}
     for _ in range(SWEEPS):
         for name in names:

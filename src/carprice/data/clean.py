@@ -16,7 +16,7 @@ from carprice.cells.text import shorten
 from carprice.data.convert import convert_cell
 from carprice.data.kinds import holds_dates
 from carprice.data.schema import Field, Schema
-from carprice.data.table import Table, priced_keys
+from carprice.data.table import Table, repeat_keys
 from carprice.data.typed import Typed, type_columns
 from carprice.files.raw import RawTable
 
@@ -244,7 +244,7 @@ def _summary(raw: RawTable, table: Table, issues: Issues, placeholders: int) -> 
         "rows_kept": len(table),
         "rows_set_aside": len(raw) - len(table),
         "rows_placeholder": placeholders,
-        "rows_repeated": _repeats(priced_keys(table)),
+        "rows_repeated": _repeats(repeat_keys(replace(table, listings=None))),
         "rows_relisted": 0 if table.listings is None else _repeats(table.listings),
         "cells_missing": sum(issues.missing.values()),
         "cells_unreadable": sum(issues.unreadable.values()),

@@ -84,6 +84,23 @@ def unrepeated(table: Table) -> Array:
     return np.sort(np.unique(priced_keys(table), return_index=True)[1])
 
 
+def code_keys(codes: Iterable[Array], rows: int) -> Array:
+    """A quick hash of each row's codes in some compact columns. It holds within one table only."""
+    keys = np.ones(rows, np.uint64)
+    for column in codes:
+        keys *= np.uint64(0x9E3779B97F4A7C15)
+        keys += column.astype(np.uint64)
+    return scramble(keys)
+
+
+def repeat_keys(table: Table) -> Array:
+    """Equal for rows of this table that have one listing, or equal inputs, and one price."""
+    codes = (column.codes for column in table.columns.values())
+    keys = code_keys(codes, len(table)) if table.listings is None else table.listings
+    priced: Array = keys + table.prices.view(np.uint64)
+    return priced
+
+
 def _hash(texts: Iterable[str]) -> Array:
     digests = b"".join([blake2b(text.encode(), digest_size=8).digest() for text in texts])
     return np.frombuffer(digests, "<u8")
