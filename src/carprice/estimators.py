@@ -80,7 +80,9 @@ class _TableEstimator(BaseEstimator):  # type: ignore[misc]
         data = self._section(
             params.DataParams, path="", target="", columns=kinds, keep_private=kept
         )
-        table, schema = clean_inputs(raw, data.columns, prices, data.keep_private)
+        table, schema = clean_inputs(
+            raw, data.columns, prices, data.keep_private, data.same_listing
+        )
         table, self.same_listing_, self.placeholders_ = audit_rows(table, schema, data)
         return table.without(self.placeholders_), schema
 

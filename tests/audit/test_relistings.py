@@ -1,10 +1,14 @@
 import numpy as np
 import pandas as pd
 import pytest
+from msgspec.structs import replace
 
+from carprice.audit.rows import audit_rows
 from carprice.base.params import SplitParams
+from carprice.data.clean import clean
 from carprice.data.split import split_rows
 from carprice.data.store import load_table, save_table
+from carprice.files.frames import from_frame
 from markets import blocks, cars, drafted, noise, pick
 
 
@@ -108,3 +112,13 @@ def test_the_user_can_overrule_and_a_listing_is_as_old_as_its_first_row(tmp_path
     train, val, test = (frame.seen.iloc[rows].groupby(level=0).min() for rows in parts)
     assert len(train) + len(val) + len(test) == len(ONCE)
     assert train.max() < val.min() <= val.max() < test.min()
+
+
+def test_a_listing_may_be_named_by_a_column_that_is_no_input():
+    once = ONCE.assign(vin=[f"WVW{n:05}" if n % 3 else "" for n in ONCE.index])
+    frame = pd.concat([once, once[1:3].assign(mileage=5)])
+    found = drafted(frame, same_listing=["VIN"])
+    data = replace(found.params.data, columns=found.params.data.columns | {"vin": "ignore"})
+    cleaned = clean(from_frame(frame), data, audit_rows)
+    assert "vin" not in cleaned.table.columns
+    assert cleaned.summary["rows_relisted"] == 2

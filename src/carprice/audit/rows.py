@@ -2,27 +2,25 @@
 
 from collections.abc import Iterator
 
-from msgspec.structs import replace
-
 from carprice.audit.placeholders import find_placeholders
 from carprice.audit.relistings import find_listing_columns
 from carprice.base.params import DataParams
+from carprice.cells.text import clean_name
 from carprice.data.clean import Audited, Cleaned
 from carprice.data.schema import Schema
-from carprice.data.table import Table, row_keys
+from carprice.data.table import Table, with_listings
 
 EXAMPLES = 2
 
 
 def audit_rows(table: Table, schema: Schema, params: DataParams) -> Audited:
-    """Give relistings one key, and find the placeholders, as far as `params` leave that open."""
+    """Find the relistings and the placeholders, as far as `params` leave that open."""
     if params.same_listing == "auto":
         dates = {name for name, kind in schema.kinds.items() if kind == "date"}
         names = find_listing_columns(table, dates)
+        table = with_listings(table, {name: table.columns[name] for name in names})
     else:
-        names = [schema.find(label, "data.same_listing").name for label in params.same_listing]
-    if names:
-        table = replace(table, listings=row_keys(table, names))
+        names = [clean_name(label) for label in params.same_listing]
     placeholders = find_placeholders(table).tolist() if params.placeholders == "auto" else []
     return Audited(table, names, placeholders)
 

@@ -16,7 +16,7 @@ from carprice.cells.text import shorten
 from carprice.data.convert import convert_cell
 from carprice.data.kinds import holds_dates
 from carprice.data.schema import Field, Schema
-from carprice.data.table import Table, repeat_keys
+from carprice.data.table import Table, repeat_keys, with_listings
 from carprice.data.typed import Typed, type_columns
 from carprice.files.raw import RawTable
 
@@ -76,6 +76,30 @@ class Cleaned(NamedTuple):
     placeholders: list[float]
 
 
+class _Account:
+    """Which rows of a file are still kept, and why the others are not."""
+
+    def __init__(self, raw: RawTable) -> None:
+        self.keep, self._raw = np.ones(len(raw), bool), raw
+        self.set_aside: list[RowSetAside] = []
+
+    def leave_out(self, rows: Array, reason: Callable[[int], str]) -> None:
+        """A row's first reason counts."""
+        numbers, listed = self._raw.row_numbers, rows[self.keep[rows]][:MAX_LISTED].tolist()
+        self.set_aside += [RowSetAside(int(numbers[row]), reason(row)) for row in listed]
+        self.set_aside = sorted(self.set_aside, key=lambda entry: entry.row)[:MAX_LISTED]
+        self.keep[rows] = False
+
+    def check(self) -> None:
+        """Refuse a table with too few rows left."""
+        if (kept := self.keep.sum()) < MIN_ROWS:
+            example = "".join(f" (row {e.row}: {e.reason})" for e in self.set_aside[:1])
+            raise InputError(
+                f"{self._raw.source}: {kept} of {len(self._raw)} rows have a usable price"
+                f"{example}; a model needs at least {MIN_ROWS}"
+            )
+
+
 def clean(raw: RawTable, params: DataParams, audit: Audit | None = None) -> Cleaned:
     """Type the columns that `params` names, and keep the rows that have a usable price."""
     target = raw.find(params.target, "data.target")
@@ -83,63 +107,50 @@ def clean(raw: RawTable, params: DataParams, audit: Audit | None = None) -> Clea
     if not inputs:
         raise InputError("data.columns has no input; give at least one column a kind")
     filters = {raw.find(label, "data.filters"): rule for label, rule in params.filters.items()}
-    chosen: dict[str, str] = {
-        raw.find(label, f"data.{key}"): spelling
-        for key, choices in (
-            ("decimal_marks", params.decimal_marks),
-            ("date_orders", params.date_orders),
-        )
-        for label, spelling in choices.items()
-    }
+    same = _same_listing(raw, params.same_listing)
     kinds: dict[str, Kind] = inputs | {target: "number"}
     kinds |= {name: _filter_kind(raw, name, filters[name]) for name in filters if name not in kinds}
-    typed = type_columns(raw, kinds, chosen, _scrubbed(raw, inputs, params.keep_private), target)
+    scrubbed = _scrubbed(raw, inputs, params.keep_private)
+    typed = type_columns(raw, same | kinds, _chosen_spellings(raw, params), scrubbed, target)
     schema = _schema(raw, [typed[name].field for name in inputs], typed[target].field)
-    prices, keep = typed[target].column.cells(), np.ones(len(raw), bool)
-    set_aside: list[RowSetAside] = []
 
-    def leave_out(rows: Array, reason: Callable[[int], str]) -> None:
-        listed = rows[keep[rows]][:MAX_LISTED].tolist()
-        set_aside.extend(RowSetAside(int(raw.row_numbers[row]), reason(row)) for row in listed)
-        keep[rows] = False
-
+    account, prices = _Account(raw), typed[target].column.cells()
     for rows, reason in _reasons_to_set_aside(raw, typed, target, filters):
-        leave_out(rows, reason)
+        account.leave_out(rows, reason)
     table = Table({name: typed[name].column for name in inputs}, raw.row_numbers, prices)
-    table = table.take(np.flatnonzero(keep)) if set_aside else table
-    table, same_listing, doubted = audit(table, schema, params) if audit else (table, [], [])
-    placeholders = Counter(table.prices[doubted].tolist())
-    if doubted:
-        leave_out(
-            np.flatnonzero(keep)[doubted],
-            lambda row: f"{target} is {prices[row]:,.12g}, a placeholder (data.placeholders)",
-        )
-        table = table.without(doubted)
-    set_aside = sorted(set_aside, key=lambda entry: entry.row)[:MAX_LISTED]
-    if keep.sum() < MIN_ROWS:
-        example = f" (row {set_aside[0].row}: {set_aside[0].reason})" if set_aside else ""
-        raise InputError(
-            f"{raw.source}: {keep.sum()} of {len(raw)} rows have a usable price{example}; "
-            f"a model needs at least {MIN_ROWS}"
-        )
+    table = with_listings(table, {name: typed[name].column for name in same})
+    table = table.take(np.flatnonzero(account.keep)) if account.set_aside else table
 
-    issues = _issues(raw, table, typed, keep, set_aside)
+    table, same_listing, doubted = audit(table, schema, params) if audit else (table, [], [])
+    account.leave_out(
+        np.flatnonzero(account.keep)[doubted],
+        lambda row: f"{target} is {prices[row]:,.12g}, a placeholder (data.placeholders)",
+    )
+    account.check()
+    commonest = [price for price, _ in Counter(table.prices[doubted].tolist()).most_common()]
+    table = table.without(doubted)
+
+    issues = _issues(raw, table, typed, account.keep, account.set_aside)
     summary, histograms = _summary(raw, table, issues, len(doubted)), _histograms(table.prices)
-    commonest = [price for price, _ in placeholders.most_common()]
     return Cleaned(table, schema, summary, issues, histograms, same_listing, commonest)
 
 
 def clean_inputs(
-    raw: RawTable, columns: Mapping[str, Kind], prices: Array, keep_private: Sequence[str] = ()
+    raw: RawTable,
+    columns: Mapping[str, Kind],
+    prices: Array,
+    keep_private: Sequence[str] = (),
+    same_listing: str | Sequence[str] = (),
 ) -> tuple[Table, Schema]:
     """For estimators, whose prices come separately: every row is kept, however few."""
-    kinds = _input_kinds(raw, columns, None)
-    typed = type_columns(raw, kinds, {}, _scrubbed(raw, kinds, keep_private))
+    inputs, same = _input_kinds(raw, columns, None), _same_listing(raw, same_listing)
+    typed = type_columns(raw, same | inputs, {}, _scrubbed(raw, inputs, keep_private))
     name = "price"
     while name in raw.positions:
         name += "_"
-    schema = _schema(raw, [entry.field for entry in typed.values()], Field(name, name, "number"))
-    return Table({n: entry.column for n, entry in typed.items()}, raw.row_numbers, prices), schema
+    schema = _schema(raw, [typed[n].field for n in inputs], Field(name, name, "number"))
+    table = Table({n: typed[n].column for n in inputs}, raw.row_numbers, prices)
+    return with_listings(table, {n: typed[n].column for n in same}), schema
 
 
 def _input_kinds(raw: RawTable, columns: Mapping[str, Kind], target: str | None) -> dict[str, Kind]:
@@ -154,6 +165,23 @@ def _input_kinds(raw: RawTable, columns: Mapping[str, Kind], target: str | None)
             raise InputError(f"data.columns: '{label}' is listed twice; keep one")
         kinds[name] = kind
     return {name: kinds[name] for name in raw.names if name in kinds}  # DVC ignores the keys' order
+
+
+def _chosen_spellings(raw: RawTable, params: DataParams) -> dict[str, str]:
+    return {
+        raw.find(label, f"data.{key}"): spelling
+        for key, choices in (
+            ("decimal_marks", params.decimal_marks),
+            ("date_orders", params.date_orders),
+        )
+        for label, spelling in choices.items()
+    }
+
+
+def _same_listing(raw: RawTable, labels: str | Sequence[str]) -> dict[str, Kind]:
+    """The columns that the user named, with the kind of those that are no inputs, such as a VIN."""
+    named = [] if isinstance(labels, str) else labels
+    return {raw.find(label, "data.same_listing"): "category" for label in named}
 
 
 def _scrubbed(raw: RawTable, inputs: dict[str, Kind], keep_private: Sequence[str]) -> set[str]:
@@ -182,7 +210,7 @@ def _schema(raw: RawTable, fields: list[Field], target: Field) -> Schema:
 def _reasons_to_set_aside(
     raw: RawTable, typed: dict[str, Typed], target: str, filters: dict[str, Filter]
 ) -> Iterator[tuple[Array, Callable[[int], str]]]:
-    """Positions, each with a way to word the reason. A row's first reason counts."""
+    """Positions, each with a way to word the reason."""
 
     def because(name: str, verdict: str) -> Callable[[int], str]:
         cells = raw.column(name)

@@ -6,7 +6,15 @@ from hashlib import blake2b
 import msgspec
 import numpy as np
 
-from carprice.base.columns import Array, Column, compact, join_columns, object_array, same_bits
+from carprice.base.columns import (
+    Array,
+    Column,
+    compact,
+    is_gap,
+    join_columns,
+    object_array,
+    same_bits,
+)
 
 
 class Table(msgspec.Struct, frozen=True):
@@ -66,6 +74,17 @@ def row_keys(table: Table, names: Iterable[str] | None = None) -> Array:
         bits = _hash(values) if values.dtype == object else same_bits(values).view(np.uint64)
         keys += scramble(bits ^ _hash([name])).take(column.codes)
     return keys
+
+
+def with_listings(table: Table, same: dict[str, Column]) -> Table:
+    """Rows that agree in the `same` columns are one listing, unless they have only gaps there."""
+    if not same:
+        return table
+    keys = row_keys(Table(same, table.row_numbers, table.prices))
+    blank = np.flatnonzero(np.all([is_gap(c.values)[c.codes] for c in same.values()], axis=0))
+    if len(blank):
+        keys[blank] = row_keys(table.take(blank))
+    return Table(table.columns, table.row_numbers, table.prices, keys)
 
 
 def listing_keys(table: Table) -> Array:

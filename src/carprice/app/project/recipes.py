@@ -128,6 +128,8 @@ def carry_over(current: Params, raw: RawTable, target: str, is_same_table: bool)
     absent: dict[str, Kind] = dict.fromkeys(raw.names if is_same_table else [], "ignore")
     columns = absent | {name: kind for name, kind in kinds.items() if name in raw.positions}
     kept = [label for label in data.keep_private if clean_name(label) in raw.positions]
+    if data.same_listing != "auto" and {*map(clean_name, data.same_listing)} - {*raw.names}:
+        data = replace(data, same_listing="auto")
     return replace(data, columns=columns, keep_private=kept)
 
 
