@@ -58,9 +58,8 @@ def test_a_long_file_keeps_its_rows_and_gets_pythons_prices(carprice, model, tmp
     np.testing.assert_allclose(
         np.array([row[16:19] for row in rows], float), expected, atol=0.0051, equal_nan=False
     )
-    scores, summary = outcome.err.splitlines()  # no progress in a pipe
-    assert scores.startswith("Against the file's own prices: RMSE 0.")
-    assert re.match(r"Checked a sample of [\d,]+ rows: ", summary)
+    # There is no progress in a pipe.
+    assert re.fullmatch(r"Checked a sample of [\d,]+ rows: no alarm\.\n", outcome.err)
 
 
 def test_bad_rows_get_a_reason_and_asking_prices_a_verdict(carprice, tmp_path):

@@ -3,13 +3,28 @@
 import io
 import os
 import sys
+import traceback
 from argparse import ArgumentParser
 from collections.abc import Sequence
 
 from carprice import __version__
-from carprice.app.commands import check, explain, fetch, init, predict, report, serve, upgrade, use
+from carprice.app.commands import (
+    check,
+    compare,
+    explain,
+    fetch,
+    init,
+    predict,
+    repeat,
+    report,
+    serve,
+    upgrade,
+    use,
+)
 from carprice.app.terminal import warn
 from carprice.base.errors import InputError
+
+COMMANDS = (init, use, fetch, upgrade, predict, explain, check, compare, repeat, report, serve)
 
 
 def main(argv: Sequence[str] | None = None) -> int:
@@ -22,8 +37,9 @@ def main(argv: Sequence[str] | None = None) -> int:
     if rest and ("words" not in args or any(word.startswith("-") for word in rest)):
         parser.error(f"unrecognized arguments: {' '.join(map(repr, rest))}")
     args.words = getattr(args, "words", []) + rest
+    failure = getattr(args, "error_status", None) or 1  # a gate keeps 1 for its own answer
     try:
-        args.run(args)
+        status: int = args.run(args) or 0
         sys.stdout.flush()
     except BrokenPipeError:
         # Python flushes once more as it exits, and would complain then.
@@ -33,19 +49,24 @@ def main(argv: Sequence[str] | None = None) -> int:
         return 130
     except InputError as error:
         warn(f"error: {error}")
-        return 1
+        return failure
     except OSError as error:
         place = error.filename2 or error.filename
         warn(f"error: {f'{place}: ' if place else ''}{error.strerror or error}")
-        return 1
-    return 0
+        return failure
+    except Exception:
+        if failure == 1:
+            raise
+        traceback.print_exc()
+        return failure
+    return status
 
 
 def _parser() -> ArgumentParser:
     parser = ArgumentParser("carprice", description="Turn a table of prices into a price model.")
     parser.add_argument("--version", action="version", version=f"carprice {__version__}")
     commands = parser.add_subparsers(required=True, metavar="COMMAND")
-    for command in (init, use, fetch, upgrade, predict, explain, check, report, serve):
+    for command in COMMANDS:
         name, summary = command.__name__.rpartition(".")[2], command.__doc__
         added = commands.add_parser(name, help=summary, description=summary)
         added.set_defaults(run=command.run)

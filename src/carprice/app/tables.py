@@ -1,6 +1,6 @@
 """Small tables of figures, as `check` and `compare` print them."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
 
 from carprice.evaluation.drift.accuracy import Scores
 
@@ -14,11 +14,11 @@ FIGURES = {
 }
 
 
-def score_rows(columns: Mapping[str, Scores]) -> Rows:
+def score_rows(columns: Sequence[tuple[str, Scores]]) -> Rows:
     """A header, and a row for each figure that some column has."""
-    rows = [["", *columns]]
+    rows = [["", *(title for title, _ in columns)]]
     for key, (label, form) in FIGURES.items():
-        values = [getattr(scores, key) for scores in columns.values()]
+        values = [getattr(scores, key) for _, scores in columns]
         if any(value is not None for value in values):
             rows.append([label, *("" if value is None else form.format(value) for value in values)])
     return rows

@@ -16,13 +16,13 @@ from carprice.evaluation.drift.accuracy import Scores
 from carprice.evaluation.drift.findings import Finding, find
 from carprice.evaluation.drift.tally import Tally
 from carprice.evaluation.drift.usual import Usual
-from carprice.files.raw import RawTable
+from carprice.files.raw import RawTable, join_batches
 from carprice.files.read import read_batches
 from carprice.model import PriceModel
 from carprice.model.comparables import Comparables
 from carprice.model.results import Prices
 
-GLANCED_ROWS = 4000  # of each full batch
+GLANCED_BYTES = 500_000  # some thousands of rows
 
 
 class Checkup(msgspec.Struct, frozen=True):
@@ -60,25 +60,35 @@ def check_file(model_path: Path, table: Path) -> Checkup:
 
 
 class Glance:
-    """Looks at a random part of the rows that `predict` prices, which costs next to no time."""
+    """Keeps a random `share` of the rows that `predict` prices, and looks at them in the end.
 
-    def __init__(self, model_path: Path, model: PriceModel) -> None:
-        self._test, filters = _project_of(model_path, model)
-        self._tally, self._random = Tally(model, filters), np.random.default_rng(0)
-        self.share = 0.0
+    The share falls as the file grows, so the look costs the same time and memory for any file.
+    """
+
+    def __init__(self, model_path: Path, model: PriceModel, table: Path) -> None:
+        self._model_path, self._model, self._table = model_path, model, table
+        size = table.stat().st_size if table.is_file() else 0
+        self.share, self._random = min(1, GLANCED_BYTES / (size + 1)), np.random.default_rng(0)
+        self._drawn: list[RawTable] = []
+        self._prices: list[Array] = []
 
     def add(self, raw: RawTable, added: dict[str, Array]) -> None:
         """A batch, and the columns that `PriceModel.quote_raw` gave for it."""
-        self.share = self.share or min(1, GLANCED_ROWS / max(len(raw), 1))
         is_drawn = self._random.random(len(raw)) < self.share
         is_drawn[list(raw.faults)] = False
-        columns = [_picked(column, is_drawn) for column in raw.columns]
-        drawn = replace(raw, columns=columns, row_numbers=raw.row_numbers[is_drawn], faults={})
-        self._tally.add(drawn, Prices(*(added[name][is_drawn] for name in Prices._fields)))
+        rows = np.flatnonzero(is_drawn)
+        columns, numbers = [_picked(column, rows) for column in raw.columns], raw.row_numbers[rows]
+        self._drawn.append(
+            replace(raw, columns=columns, row_numbers=numbers, faults={}, overflow={})
+        )
+        self._prices.append(np.array([added[name][rows] for name in Prices._fields]))
 
-    def checkup(self, table: Path) -> Checkup:
+    def checkup(self) -> Checkup:
         """With only those findings that are alarms."""
-        return _checkup(table, self._tally, self._test, None, only_alarms=True)
+        test, filters = _project_of(self._model_path, self._model)
+        tally = Tally(self._model, filters)
+        tally.add(join_batches(self._drawn), Prices(*np.hstack(self._prices)))
+        return _checkup(self._table, tally, test, None, only_alarms=True)
 
 
 def _picked(column: Column, rows: Array) -> Column:

@@ -23,9 +23,9 @@ def in_full(checkup: Checkup) -> Iterator[str]:
     if not checkup.scores:
         yield "There are no new prices in the file to score the model on."
     elif checkup.test:
-        yield from aligned(score_rows({"This file": checkup.scores, "Test rows": checkup.test}))
+        yield from aligned(score_rows([("This file", checkup.scores), ("Test rows", checkup.test)]))
     else:
-        yield from aligned(score_rows({"This file": checkup.scores}))
+        yield from aligned(score_rows([("This file", checkup.scores)]))
         yield "No metrics/test.json beside models/ names this model, so there are no test figures."
     yield ""
     if checkup.alarm:

@@ -29,7 +29,7 @@ def price_file(model_path: Path, table: Path, output: Path | None) -> None:
     if output:
         check_output(output, WRITERS, _is_priced)
     model = PriceModel.load(model_path)
-    glance = Glance(model_path, model)
+    glance = Glance(model_path, model, table)
     batches = _priced_batches(model, table, glance)
     try:
         if output is None:
@@ -40,7 +40,7 @@ def price_file(model_path: Path, table: Path, output: Path | None) -> None:
     finally:
         show_progress("")
     sys.stdout.flush()  # the rows come first, and a closed pipe ends the command here
-    for line in in_brief(glance.checkup(table), is_sample=glance.share < 1):
+    for line in in_brief(glance.checkup(), is_sample=glance.share < 1):
         warn(line)
 
 

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 import msgspec
 
 from carprice.base.columns import Array
+from carprice.model.results import Prices
 
 SIGMAS = 3.0  # several things are watched each month, and a false alarm should be rare
 MIN_ROWS = 10
@@ -35,14 +36,15 @@ class Errors:
     shares: float = 0.0
     covered: int = 0
 
-    def add(self, errors: Array, shares: Array, covered: Array) -> None:
-        """Each row's error in log price, miss as a share of its price, and place in its range."""
+    def add(self, prices: Prices, actual: Array, errors: Array, rows: Array) -> None:
+        """Count the `rows` of a mask, from each row's prices and its error in log price."""
+        predicted, low, high, actual, errors = (part[rows] for part in (*prices, actual, errors))
         self.rows += len(errors)
         self.total += float(errors.sum())
         self.squares += float((errors**2).sum())
         self.fourths += float((errors**4).sum())
-        self.shares += float(shares.sum())
-        self.covered += int(covered.sum())
+        self.shares += float(abs(predicted / actual - 1).sum())
+        self.covered += int(((low <= actual) & (actual <= high)).sum())
 
     def scores(self, has_ranges: bool) -> Scores:
         """There must be a row."""

@@ -62,6 +62,7 @@ def find(tally: Tally, usual: Usual, only_alarms: bool = False) -> list[Finding]
     ]
     lacks.sort(key=lambda lack: (not lack.is_unusual, -lack.share * _weight(lack, usual) ** 2))
     found = [_of_shift(shift, rows, usual) for shift in shifts]
+    found = [shift for shift in found if shift.factor or shift.effect_pct >= 100 * MIN_EFFECT]
     found += [_of_lack(lack, rows, usual, rank < MEASURED) for rank, lack in enumerate(lacks)]
     found.sort(key=lambda finding: (not finding.alarm, -finding.effect_pct))
     return [finding for finding in found if finding.alarm or not only_alarms]

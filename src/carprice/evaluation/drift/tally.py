@@ -115,11 +115,10 @@ class Tally:
             return
         actual, spec = table.prices[scored], self.model.saved.spec
         if prices:
-            predicted, low, high = (column[scored] for column in prices)
+            prices = Prices(*(column[scored] for column in prices))
         else:
-            predicted, low, high = self.model.predictor.prices(table.take(scored))
-        errors = spec.to_log(predicted) - spec.to_log(actual)
+            prices = self.model.predictor.prices(table.take(scored))
+        errors = spec.to_log(prices.predicted_price) - spec.to_log(actual)
         real = ~is_placeholder(actual, errors)
         self.left_out["placeholder"] += int((~real).sum())
-        covered = (low <= actual) & (actual <= high)
-        self.errors.add(errors[real], np.abs(predicted / actual - 1)[real], covered[real])
+        self.errors.add(prices, actual, errors, real)

@@ -1,0 +1,1 @@
+"""Two models on the same rows: which rows are fair to both, and whether a difference is chance."""
