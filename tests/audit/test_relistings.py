@@ -8,8 +8,10 @@ from carprice.base.params import SplitParams
 from carprice.data.clean import clean
 from carprice.data.split import split_rows
 from carprice.data.store import load_table, save_table
+from carprice.estimators import PriceRegressor
 from carprice.files.frames import from_frame
 from markets import blocks, cars, drafted, noise, pick
+from tables import rmse_log
 
 
 def collected(once, days=6, share=1.0, cut=lambda random, day, rows: 1, extras=("seen", "views")):
@@ -122,3 +124,10 @@ def test_a_listing_may_be_named_by_a_column_that_is_no_input():
     cleaned = clean(from_frame(frame), data, audit_rows)
     assert "vin" not in cleaned.table.columns
     assert cleaned.summary["rows_relisted"] == 2
+
+
+def test_copies_do_not_harm_the_price_of_a_new_listing_on_a_later_day():
+    frame, new = collected(cars(500, 2), days=3, share=0.5), cars(500, 9)
+    regressor = PriceRegressor(trees="none").fit(frame.drop(columns="price"), frame.price)
+    predicted = regressor.predict(new.assign(seen="2024-03-04", views=400))
+    assert rmse_log(new.price, predicted) < 0.095  # the noise is 0.08

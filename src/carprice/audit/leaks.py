@@ -70,10 +70,7 @@ def _rest(columns: dict[str, Column], names: Collection[str]) -> dict[str, Colum
 def _copies(column: Column, prices: Array, target: str) -> str:
     """How the column restates the price, or ""."""
     is_text = column.values.dtype == object
-    cells = (
-        np.where(column.values == "", np.nan, np.arange(len(column.values))) if is_text else None
-    )
-    values = (column.values if cells is None else cells)[column.codes]
+    values = np.where(column.cells() == "", np.nan, column.codes) if is_text else column.cells()
     # Shuffled, or equal prices would keep an order that the file was sorted in.
     rows = np.random.default_rng(0).permutation(np.flatnonzero(~np.isnan(values)))
     if len(rows) < MIN_ROWS:

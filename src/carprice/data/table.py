@@ -92,6 +92,14 @@ def listing_keys(table: Table) -> Array:
     return row_keys(table) if table.listings is None else table.listings
 
 
+def latest_of_listings(table: Table) -> Table:
+    """Of each listing, the row that comes last in the file. Without relistings, every row."""
+    if table.listings is None:
+        return table
+    order = np.argsort(-table.row_numbers, kind="stable")
+    return table.take(np.sort(order[np.unique(table.listings[order], return_index=True)[1]]))
+
+
 def priced_keys(table: Table) -> Array:
     """Equal for rows that are repeats of each other, price included."""
     keys: Array = row_keys(table) + table.prices.view(np.uint64)

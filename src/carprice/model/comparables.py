@@ -8,7 +8,7 @@ from msgspec.structs import replace
 
 from carprice.base.columns import Array, Column
 from carprice.data.parse import Record
-from carprice.data.table import Table, priced_keys
+from carprice.data.table import Table, latest_of_listings, priced_keys
 from carprice.features import text
 from carprice.features.feature import Feature
 from carprice.model.migration import COMPARABLES_1, comparables_1
@@ -36,13 +36,11 @@ def save_comparables(path: str | Path, model: PriceModel, rows: Table) -> None:
     """Only the model's inputs and the price, under its hash. Of a listing, only the last row."""
     from carprice.data.store import save_table  # one price alone need not load Arrow
 
-    rows = replace(rows, columns={field.name: rows.columns[field.name] for field in model.fields})
-    if rows.listings is None:
-        keys = priced_keys(rows)
-        order = np.argsort(keys)  # any one of equal rows will do, so the sort need not be stable
-    else:
-        keys, order = rows.listings, np.lexsort((-rows.row_numbers, rows.listings))
-    rows = replace(rows, listings=None)
+    rows = latest_of_listings(rows)
+    columns = {field.name: rows.columns[field.name] for field in model.fields}
+    rows = replace(rows, columns=columns, listings=None)
+    keys = priced_keys(rows)
+    order = np.argsort(keys)  # any one of equal rows will do, so the sort need not be stable
     save_table(path, rows.take(order[np.append(True, np.diff(keys[order]) != 0)]), model.sha256)
 
 
