@@ -18,6 +18,7 @@ from carprice.evaluation.comparison.contest import Contest, Segment, contest
 from carprice.evaluation.comparison.paired import MIN_GROUPS, SLIGHT_PCT, Change, Verdict
 from carprice.evaluation.drift.accuracy import Scores
 
+NAMED_EDITS = 3
 NoVerdict = Literal["stale", "no fair rows", "too few rows"]
 
 
@@ -92,7 +93,8 @@ def _staleness(run: Run, edits: list[str]) -> str | None:
 
 
 def _changed(edits: list[str]) -> str:
-    return f"{', '.join(edits)} changed"
+    more = f" and {len(edits) - NAMED_EDITS} more" * (len(edits) > NAMED_EDITS)
+    return f"{', '.join(edits[:NAMED_EDITS])}{more} changed"
 
 
 def _verdict(found: Contest, old: str, new: str) -> tuple[Verdict | NoVerdict, str]:
@@ -135,7 +137,7 @@ def _warnings(old: Run, new: Run, found: Contest) -> Iterator[str]:
 
 
 def _differences(old: Run, new: Run, is_stale: bool) -> Iterator[str]:
-    yield from changes(*(run.written if is_stale else run.sections for run in (old, new)))
+    yield from changes(old.sections, new.written if is_stale else new.sections)
     if old.table_hash != new.table_hash:
         yield "the table's content"
     code = [

@@ -51,6 +51,8 @@ class Commit:
         self.project, self.name, self._scratch = project, name, scratch
         self.remedy = f"check out {name} and run `dvc repro`"
         with Repo(str(project)) as repo:
+            # Today's remote, which may have moved or been added since that commit.
+            self._remote = repo.config["core"].get("remote")
             try:
                 self.commit: str = resolve_rev(repo.scm, name)
             except (DvcException, KeyError, ValueError, IndexError):
@@ -58,7 +60,7 @@ class Commit:
 
     @cached_property
     def _files(self) -> DVCFileSystem:
-        return DVCFileSystem(str(self.project.resolve()), rev=self.commit)
+        return DVCFileSystem(str(self.project.resolve()), rev=self.commit, remote=self._remote)
 
     def read(self, name: str) -> bytes | None:
         """A small file that git keeps, if it is there."""
@@ -75,7 +77,7 @@ class Commit:
         try:
             if not copy.exists():
                 self._files.get(name, str(copy), recursive=True)
-        except (OSError, DvcException):
+        except FileNotFoundError:
             raise InputError(
                 f"{name} of {self.name} is in neither DVC's cache nor its remote; run "
                 f"`dvc push` where that run was made, or {self.remedy}"

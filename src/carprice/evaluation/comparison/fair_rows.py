@@ -11,13 +11,12 @@ from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
-from msgspec.structs import replace
 
 from carprice.base.columns import Array, is_gap
 from carprice.base.params import Filter
 from carprice.data.schema import Field
 from carprice.data.table import Table, concat, row_keys, scramble
-from carprice.data.twins import is_coarse
+from carprice.data.twins import is_coarse, twin_keys
 from carprice.evaluation.scorable import is_filtered
 from carprice.model import PriceModel
 
@@ -43,20 +42,21 @@ class Side:
         return concat([self.fitted, self.held_out])
 
     @cached_property
-    def lasting(self) -> list[str]:
-        """The columns that stay the same when a thing is listed again."""
+    def changing(self) -> set[str]:
+        """The columns that change when a thing is listed again, if the others name its listing."""
         rows = self.rows
         if rows.listings is None:
-            return list(rows.columns)
+            return set()
         _, first, members = np.unique(rows.listings, return_index=True, return_inverse=True)
-        return [n for n, c in rows.columns.items() if (c.codes == c.codes[first][members]).all()]
+        found = {n for n, c in rows.columns.items() if (c.codes != c.codes[first][members]).any()}
+        is_named = len(np.unique(row_keys(rows, rows.columns.keys() - found))) == len(first)
+        return found if is_named else set()
 
     def tells_apart(self, names: Collection[str]) -> bool:
         """Whether rows that are equal in these columns are likely to be one thing."""
-        rows = replace(self.rows, columns={name: self.rows.columns[name] for name in names})
-        if rows.listings is not None and set(names) >= set(self.lasting):
+        if self.changing and self.rows.columns.keys() - self.changing <= set(names):
             return True
-        return bool(names) and not is_coarse(rows, row_keys(rows))
+        return _are_telling(self.rows, names)
 
 
 class FairRows(NamedTuple):
@@ -73,38 +73,44 @@ class FairRows(NamedTuple):
     absent: tuple[list[str], list[str]]
 
 
+class _Part(NamedTuple):
+    """One run's held-out rows, as it and the other run read them.
+
+    `names` are the other's columns that these rows have, and `is_held` marks the rows that the
+    other holds out too.
+    """
+
+    own: Table
+    as_other: Table
+    names: list[str]
+    is_held: Array
+    is_copy: Array
+    is_filtered: Array
+
+
 def fair_rows(old: Side, new: Side) -> FairRows:
     """Those of the new run's held-out rows, and of the old one's that the new table lacks."""
-    shared = [name for name in new.lasting if name in old.lasting]
+    of_new, of_old = _judge(new, old), _judge(old, new)
+    # A row that both hold out counts once, even if the new table has corrected it.
+    is_lacking = ~of_old.is_held & ~is_reworded(of_old.as_other, new.held_out, of_old.names)
     left_out: Counter[str] = Counter()
-    parts, absent = [], []
-    for own, other in (new, old), (old, new):
-        rows, as_other = own.held_out, _read_by(other, own)
-        absent.append([f.name for f in other.model.fields if _is_absent(f.name, as_other, other)])
-        names = [name for name in other.rows.columns if not _is_absent(name, as_other, other)]
-        is_held = np.isin(_priced_keys(as_other, names), _priced_keys(other.held_out, names))
-        is_copy = _is_twin(rows, own, list(rows.columns), shared, np.ones(len(rows), bool))
-        is_copy |= _is_twin(as_other, other, names, shared, is_held)
-        is_copy |= ~is_held & is_reworded(as_other, other.fitted, names)
-        if rows.listings is not None and other.fitted.listings is not None:
-            is_copy |= np.isin(rows.listings, other.fitted.listings)
-        is_out = is_filtered(rows, own.model.schema, own.filters)
-        is_out |= is_filtered(as_other, other.model.schema, other.filters)
-        # A row that both hold out is counted once, even if the new table has corrected it.
-        is_counted = np.ones(len(rows), bool)
-        if own is old:
-            is_counted = ~is_held & (is_copy | ~is_reworded(as_other, new.held_out, names))
-        left_out["fitted"] += int((is_counted & is_copy).sum())
-        left_out["filtered"] += int((is_counted & ~is_copy & is_out).sum())
-        fair = is_counted & ~is_copy & ~is_out
-        parts.append((rows.take(fair), as_other.take(fair)))
-    (new_own, new_as_old), (old_own, old_as_new) = parts
-    as_old, as_new = _joined(new_as_old, old_own), _joined(new_own, old_as_new)
-    groups = _groups(as_old, old), _groups(as_new, new)
-    coarsest = min(groups, key=lambda keys: len(np.unique(keys)))
-    return FairRows(
-        as_old, as_new, coarsest, left_out, (absent[0], absent[1] if old_as_new else [])
+    fair = []
+    for part, counts in (of_new, np.ones(len(of_new.own), bool)), (of_old, is_lacking):
+        left_out["fitted"] += int((counts & part.is_copy).sum())
+        left_out["filtered"] += int((counts & ~part.is_copy & part.is_filtered).sum())
+        fair.append(counts & ~part.is_copy & ~part.is_filtered)
+    owned = [of_new.own.take(fair[0]), of_old.own.take(fair[1])]
+    as_old = concat([of_new.as_other.take(fair[0]), owned[1]])
+    as_new = concat([owned[0], of_old.as_other.take(fair[1])])
+    groupings = [_groups(as_old, old), _groups(as_new, new)]
+    if any(len(rows) and rows.listings is not None for rows in owned):
+        groupings.append(np.concatenate([twin_keys(rows) for rows in owned if len(rows)]))
+    absent = (
+        [field.name for field in old.model.fields if field.name not in of_new.names and owned[0]],
+        [field.name for field in new.model.fields if field.name not in of_old.names and owned[1]],
     )
+    coarsest = min(groupings, key=lambda keys: len(np.unique(keys)))
+    return FairRows(as_old, as_new, coarsest, left_out, absent)
 
 
 def is_reworded(rows: Table, known: Table, names: list[str]) -> Array:
@@ -115,10 +121,25 @@ def is_reworded(rows: Table, known: Table, names: list[str]) -> Array:
     """
     keys, known_keys = _priced_keys(rows, names), _priced_keys(known, names)
     found = np.isin(keys, known_keys)
-    if len(names) > 1 and not is_coarse(known, row_keys(known, names)):
-        for name in names:  # a key is a sum over the columns
-            found |= np.isin(keys - row_keys(rows, [name]), known_keys - row_keys(known, [name]))
+    for name in names if _are_telling(known, names) else ():  # a key is a sum over the columns
+        found |= np.isin(keys - row_keys(rows, [name]), known_keys - row_keys(known, [name]))
     return found
+
+
+def _judge(owner: Side, other: Side) -> _Part:
+    rows, as_other = owner.held_out, _read_by(other, owner)
+    names = [name for name in other.rows.columns if not _is_absent(name, as_other, other)]
+    is_held = np.isin(_priced_keys(as_other, names), _priced_keys(other.held_out, names))
+    is_copy = _is_twin(rows, owner, other, list(rows.columns))
+    is_copy |= _is_twin(as_other, other, owner, names)
+    if not is_held.all():
+        is_copy |= ~is_held & is_reworded(as_other, other.fitted, names)
+    for listings in owner.fitted.listings, other.fitted.listings:
+        if listings is not None and rows.listings is not None:
+            is_copy |= np.isin(rows.listings, listings)
+    is_out = is_filtered(rows, owner.model.schema, owner.filters)
+    is_out |= is_filtered(as_other, other.model.schema, other.filters)
+    return _Part(rows, as_other, names, is_held, is_copy, is_out)
 
 
 def _read_by(reader: Side, owner: Side) -> Table:
@@ -143,16 +164,24 @@ def _is_absent(name: str, rows: Table, reader: Side) -> bool:
     return bool(len(here) and here.all() and there.mean() < 0.5)
 
 
-def _is_twin(rows: Table, side: Side, names: list[str], shared: list[str], is_held: Array) -> Array:
-    """Which rows show a thing that `side` was fitted on. `is_held` marks those it held out.
+def _is_twin(rows: Table, side: Side, rival: Side, names: list[str]) -> Array:
+    """Which rows show a thing that `side` was fitted on, going by the columns in `names`.
 
-    A column that either run does without, or sees changing in a listing, makes no new thing. Where
-    the columns are too few to tell things apart, only the row itself counts.
+    A column that either run sees changing within a listing makes no new thing. Nor, while the
+    price stays the same, does one that the rival does without.
     """
-    for columns in shared, side.lasting:
-        if side.tells_apart(telling := [name for name in columns if name in names]):
-            return np.isin(row_keys(rows, telling), row_keys(side.fitted, telling))
-    return ~is_held & np.isin(_priced_keys(rows, names), _priced_keys(side.fitted, names))
+    found = np.zeros(len(rows), bool)
+    if side.tells_apart(lasting := [n for n in names if n not in side.changing | rival.changing]):
+        found |= np.isin(row_keys(rows, lasting), row_keys(side.fitted, lasting))
+    shared = [name for name in lasting if name in rival.rows.columns]
+    if shared != lasting and side.tells_apart(shared):
+        found |= np.isin(_priced_keys(rows, shared), _priced_keys(side.fitted, shared))
+    return found
+
+
+def _are_telling(rows: Table, names: Collection[str]) -> bool:
+    rows = Table({name: rows.columns[name] for name in names}, rows.row_numbers, rows.prices)
+    return bool(names) and not is_coarse(rows, row_keys(rows))
 
 
 def _priced_keys(table: Table, names: list[str]) -> Array:
@@ -160,13 +189,8 @@ def _priced_keys(table: Table, names: list[str]) -> Array:
     return keys
 
 
-def _joined(*parts: Table) -> Table:
-    return concat([replace(part, listings=None) for part in parts])
-
-
 def _groups(rows: Table, side: Side) -> Array:
     if side.group_by:
         return row_keys(rows, side.group_by)
-    if side.tells_apart(side.lasting):
-        return row_keys(rows, side.lasting)
-    return _priced_keys(rows, list(rows.columns))
+    lasting = [name for name in rows.columns if name not in side.changing]
+    return row_keys(rows, lasting) if side.tells_apart(lasting) else _priced_keys(rows, lasting)

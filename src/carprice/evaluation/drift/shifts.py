@@ -70,8 +70,9 @@ def _of_category(field: Field, rows: Table, usual: Usual) -> Shift | None:
     column, before = rows.columns[field.name], usual.rows.columns[field.name]
     shares = np.bincount(column.codes, minlength=len(column.values)) / len(rows)
     weights = np.bincount(before.codes, usual.weights, len(before.values)) * ~is_gap(before.values)
-    weights /= weights.sum() or 1
-    earlier = dict(zip(before.values.tolist(), weights.tolist(), strict=True))
+    earlier = dict(
+        zip(before.values.tolist(), (weights / (weights.sum() or 1)).tolist(), strict=True)
+    )
     shares_before = np.array([earlier.get(value, np.nan) for value in column.values.tolist()])
     rises = np.nan_to_num(shares - shares_before)  # a new level is reported as such
     most = int(rises.argmax())
