@@ -45,6 +45,7 @@ stages:
     cmd: python -m stages.featurize
     deps:
       - data/interim/train.arrow
+      - data/interim/val.arrow
       - data/interim/schema.json
       - stages/featurize.py
       - stages/__init__.py
@@ -110,6 +111,7 @@ stages:
     deps:
       - data/interim/train.arrow
       - data/interim/val.arrow
+      - data/interim/test.arrow  # read only after a time split, for the shipped model
       - data/interim/plan.json
       - data/interim/boosters.json
       - data/interim/choice.json
@@ -124,8 +126,9 @@ stages:
       - ${library}/members
       - ${library}/model
       - ${library}/training
-    params: [final]
+    params: [split, final]
     outs:
+      - data/interim/scored_model.json  # empty, unless the shipped model has seen the test rows
       - models/model.json
       - models/comparables.arrow
 
@@ -133,6 +136,7 @@ stages:
     cmd: python -m stages.evaluate_test
     deps:
       - models/model.json
+      - data/interim/scored_model.json
       - data/interim/train.arrow
       - data/interim/val.arrow
       - data/interim/test.arrow

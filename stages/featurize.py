@@ -1,4 +1,7 @@
-"""Learn the vocabulary, fills, curves, crosses and block penalties from training rows."""
+"""Learn the vocabulary, fills, curves, crosses and block penalties from training rows.
+
+The market level of a dated table is learned from the validation rows too.
+"""
 
 from carprice.base.params import Params
 from carprice.base.writes import write_json
@@ -9,7 +12,9 @@ from stages import common as io
 
 
 def main(params: Params) -> None:
-    plan = learn_plan(load_table(io.TRAIN), io.read_json(io.SCHEMA, Schema), params.features)
+    schema = io.read_json(io.SCHEMA, Schema)
+    later = [load_table(io.VAL)] if schema.date else []
+    plan = learn_plan(load_table(io.TRAIN), schema, params.features, later)
     write_json(io.PLAN, plan, indent=-1)
     columns = sum(block.size for block in plan.spec.blocks())
     print(f"{columns:,} columns, with {len(plan.spec.crosses)} crosses.")

@@ -15,7 +15,7 @@ def main(params: Params) -> None:
     plan, val = io.read_json(io.PLAN, Plan), load_table(io.VAL)
     tree_logs = {n: np.array(logs) for n, logs in io.read_json(io.TREE_LOGS, dict).items()}
     tuning = tune(plan, load_table(io.TRAIN), val, tree_logs, params.tune)
-    metrics = validation_metrics(plan.spec, val.prices, tuning)
+    metrics = validation_metrics(plan.spec, plan.deflate(val).prices, tuning)
     write_json(io.CHOICE, tuning.choice)
     write_json(io.METRICS / "val.json", metrics)
     write_json(io.REPORTS / "lambda_curve.json", metrics["curve"])

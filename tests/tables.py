@@ -68,3 +68,10 @@ def used_cars(rows=2000, seed=0):
     columns = {"make": [f"make{n % 6}" for n in model], "model": [f"model{n}" for n in model]}
     columns |= {"year": year, "mileage": mileage, "litres": litres, "power": 100 + 8 * model}
     return pd.DataFrame(columns | {"fuel": np.where(is_diesel, "diesel", "petrol")}), np.exp(logs)
+
+
+def sales(rows, months, rise, seed=0):
+    """Used cars sold from January 2021 on, in a market that gains `rise` a month in log space."""
+    (frame, prices), month = used_cars(rows, seed), np.arange(rows) % months
+    sold = [f"{2021 + m // 12}-{1 + m % 12:02}-15" for m in month]
+    return frame.assign(sold=sold), prices * np.exp(rise * month)

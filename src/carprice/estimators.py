@@ -8,6 +8,7 @@ from typing import Any, Self
 import numpy as np
 import pandas as pd
 from msgspec.structs import replace
+from narwhals.dependencies import is_into_dataframe
 from scipy import sparse
 from sklearn.base import BaseEstimator, RegressorMixin, TransformerMixin
 from sklearn.linear_model import Ridge
@@ -23,6 +24,7 @@ from carprice.base.errors import InputError, suggest
 from carprice.base.params import convert
 from carprice.cells.text import clean_name
 from carprice.data.clean import clean_inputs
+from carprice.data.history import find_date
 from carprice.data.parse import Parser
 from carprice.data.schema import Schema
 from carprice.data.split import hold_out
@@ -58,16 +60,19 @@ class _TableEstimator(BaseEstimator):  # type: ignore[misc]
         tags.target_tags.required = tags.target_tags.positive_only = True
         return tags
 
-    def _frame(self, x: Any, fitting: bool = False) -> pd.DataFrame:
-        if isinstance(x, pd.DataFrame) and not fitting and hasattr(self, "feature_names_in_"):
+    def _frame(self, x: Any, fitting: bool = False) -> Any:
+        is_frame = is_into_dataframe(x)
+        if is_frame and not fitting and hasattr(self, "feature_names_in_"):
             return x  # columns are found by name, in any order and spelling
-        if not isinstance(x, pd.DataFrame):
+        if not is_frame:
             x = validation.check_array(x, dtype=None, ensure_all_finite=False)
         validation.validate_data(self, x, skip_check_array=True, reset=fitting)
+        if is_frame and hasattr(self, "feature_names_in_"):
+            return x
         names = getattr(self, "feature_names_in_", [f"x{i}" for i in range(self.n_features_in_)])
         return pd.DataFrame(x).set_axis(list(names), axis=1)
 
-    def _learn_table(self, frame: pd.DataFrame, prices: Array) -> tuple[Table, Schema]:
+    def _learn_table(self, frame: Any, prices: Array) -> tuple[Table, Schema]:
         raw = from_frame(frame)
         inferred = infer_columns(raw, prices)
         self.decisions_ = inferred.decisions
@@ -78,7 +83,7 @@ class _TableEstimator(BaseEstimator):  # type: ignore[misc]
             kinds[clean_name(label)] = kind
         kept = inferred.keep_private if self.keep_private is None else self.keep_private
         data = self._section(
-            params.DataParams, path="", target="", columns=kinds, keep_private=kept
+            params.DataParams, path="", target="", date="", columns=kinds, keep_private=kept
         )
         table, schema = clean_inputs(
             raw, data.columns, prices, data.keep_private, data.same_listing
@@ -92,9 +97,9 @@ class _TableEstimator(BaseEstimator):  # type: ignore[misc]
         # Grid searches hand out NumPy scalars.
         return convert({k: np.asarray(v).tolist() for k, v in own.items()} | given, section)
 
-    def _learn_plan(self, table: Table, schema: Schema) -> Plan:
+    def _learn_plan(self, table: Table, schema: Schema, later: Sequence[Table] = ()) -> Plan:
         features = self._section(params.FeatureParams, **self.features or {})
-        return learn_plan(table, schema, features)
+        return learn_plan(table, schema, features, later)
 
 
 def _prices(x: Any, y: Any) -> Array:
@@ -119,8 +124,10 @@ class PriceRegressor(RegressorMixin, _TableEstimator):  # type: ignore[misc]
     `trees.kind`. After `fit`, `model_` is the PriceModel and `decisions_` lists each column's kind.
     `directions_` has the columns along which prices only go up or down, `placeholders_` the
     positions of the rows that were set aside, and `same_listing_` the columns that copies share.
+    `date` names the column that dates each price, or is None; `date_` is the one in use.
     """
 
+    date: str | None = "auto"
     trees: str = _TREES.kind
     max_rounds: int = _TREES.max_rounds
     lambda_grid: Sequence[float] = tuple(params.TuneParams().lambda_grid)
@@ -134,6 +141,8 @@ class PriceRegressor(RegressorMixin, _TableEstimator):  # type: ignore[misc]
         trees = self._section(params.TreeParams, kind=self.trees)
         frame = self._frame(X, fitting=True)
         train, schema = self._learn_table(frame, _prices(frame, y))
+        self.date_ = self._date_column(train, schema)
+        schema = replace(schema, date=self.date_ or "")
         if X_val is None:
             share = self._section(params.SplitParams).val_share
             train, val = map(train.take, hold_out(train, share, trees.seed))
@@ -144,7 +153,7 @@ class PriceRegressor(RegressorMixin, _TableEstimator):  # type: ignore[misc]
                 found = find_placeholders(concat([train, val])) - len(train)
                 val = val.without(found[found >= 0].tolist())
         with threadpool_limits(1, "blas"):
-            plan = self._learn_plan(train, schema)
+            plan = self._learn_plan(train, schema, [val])
             boosters, tree_logs = fit_trees(plan, train, val, trees)
             tuning = tune(plan, train, val, tree_logs, self._section(params.TuneParams))
             final = self._section(params.FinalParams)
@@ -152,10 +161,18 @@ class PriceRegressor(RegressorMixin, _TableEstimator):  # type: ignore[misc]
         self.directions_ = plan.spec.directions()
         return self
 
+    def _date_column(self, table: Table, schema: Schema) -> str | None:
+        if self.date == "auto" or not self.date:
+            return (self.date and find_date(table, schema.kinds)) or None
+        if (field := schema.find(self.date, "date")).kind != "date":
+            raise InputError(f"date: {field.name} is a {field.kind}; make it a date in `columns`")
+        return field.name
+
     def predict(self, X: Any) -> Array:
         """Typical prices, (rows,)."""
         validation.check_is_fitted(self)
-        return self.model_.predict(self._frame(X))
+        prices: Array = self.model_.predict(self._frame(X))
+        return prices
 
     def predict_range(self, X: Any) -> tuple[Array, Array]:
         """The low and the high end. Both are NaN when too few rows were there to calibrate."""

@@ -9,6 +9,7 @@ from carprice.data.kinds import decide
 from carprice.data.parse import Parser
 from carprice.data.schema import Schema
 from carprice.data.typed import type_columns
+from carprice.estimators import PriceRegressor
 from carprice.files.frames import from_frame
 
 RANDOM = np.random.default_rng(0)
@@ -129,7 +130,7 @@ def test_one_repeated_word_is_a_gap(word, every):
         (mixed(LITRES, str, "{}T".format, 4), "category"),
         (mixed(LITRES, "{} L".format, "{} L Turbo".format, 4), "category"),
         (mixed(MILEAGES // 1000, "{} hp".format, "{} hp Hybrid".format, 6), "text"),
-        (mixed(MILEAGES // 1000, str, "{}B".format, 6), "text"),
+        (mixed(MILEAGES // 1000, str, "{}B".format, 6), "category"),
         ([f"Dealer {v // 4000}" for v in MILEAGES], "text"),
         ([f"Q{p // 1000}" for p in PRICES], "category"),
         ([f"Euro {v // 40_000}" for v in MILEAGES], "category"),
@@ -193,3 +194,13 @@ def test_headers_match_whatever_their_case_and_spacing():
         }
     with pytest.raises(InputError, match="two columns stand for enginesize"):
         parser.parse(from_frame(pd.DataFrame({"Engine Size": [2], "enginesize": [3]})))
+
+
+def test_a_number_with_a_telling_word_keeps_both():
+    power = MILEAGES // 500
+    is_turbo = np.arange(400) % 5 == 0
+    cells = [f"{n} Turbo" if turbo else str(n) for n, turbo in zip(power, is_turbo, strict=True)]
+    prices = 90 * power * (1 + is_turbo) * np.random.default_rng(0).lognormal(0, 0.08, 400)
+    model = PriceRegressor(trees="none").fit(pd.DataFrame({"x": cells}), prices)
+    prices = model.predict(pd.DataFrame({"x": ["201", "201 Turbo"]}))
+    assert prices == pytest.approx([18_090, 36_180], rel=0.1)

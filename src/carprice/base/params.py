@@ -37,6 +37,7 @@ class DataParams(Section, frozen=True):
     path: str
     target: str
     columns: dict[str, Kind]
+    date: str = ""
     decimal_marks: dict[str, Literal["point", "comma"]] = {}
     date_orders: dict[str, Literal["day_first", "month_first"]] = {}
     filters: dict[str, Filter] = {}
@@ -109,6 +110,7 @@ class TuneParams(Section, frozen=True):
 class FinalParams(Section, frozen=True):
     learn_validation_levels: bool = True
     range_level: Share = 0.9
+    refit_on_newest: bool = True
 
 
 class EvaluateParams(Section, frozen=True):

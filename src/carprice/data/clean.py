@@ -104,15 +104,20 @@ def clean(raw: RawTable, params: DataParams, audit: Audit | None = None) -> Clea
     """Type the columns that `params` names, and keep the rows that have a usable price."""
     target = raw.find(params.target, "data.target")
     inputs = _input_kinds(raw, params.columns, target)
-    if not inputs:
+    date = raw.find(params.date, "data.date") if params.date else ""
+    if date == target:
+        raise InputError(f"data.date: '{params.date}' is the target; name a column of dates")
+    if not inputs.keys() - {date}:
         raise InputError("data.columns has no input; give at least one column a kind")
+    if date and inputs.get(date) != "date":
+        raise InputError(f"data.date is {date}, so set data.columns.{date} to date")
     filters = {raw.find(label, "data.filters"): rule for label, rule in params.filters.items()}
     same = _same_listing(raw, params.same_listing)
     kinds: dict[str, Kind] = inputs | {target: "number"}
     kinds |= {name: _filter_kind(raw, name, filters[name]) for name in filters if name not in kinds}
     scrubbed = _scrubbed(raw, inputs, params.keep_private)
     typed = type_columns(raw, same | kinds, _chosen_spellings(raw, params), scrubbed, target)
-    schema = _schema(raw, [typed[name].field for name in inputs], typed[target].field)
+    schema = _schema(raw, [typed[name].field for name in inputs], typed[target].field, date)
 
     account, prices = _Account(raw), typed[target].column.cells()
     for rows, reason in _reasons_to_set_aside(raw, typed, target, filters):
@@ -202,9 +207,9 @@ def _filter_kind(raw: RawTable, name: str, rule: Filter) -> Kind:
     return "category" if rule.min is None and rule.max is None else "number"
 
 
-def _schema(raw: RawTable, fields: list[Field], target: Field) -> Schema:
+def _schema(raw: RawTable, fields: list[Field], target: Field, date: str = "") -> Schema:
     used = {field.name for field in (*fields, target)}
-    return Schema(fields, target, [name for name in raw.names if name not in used])
+    return Schema(fields, target, [name for name in raw.names if name not in used], date)
 
 
 def _reasons_to_set_aside(

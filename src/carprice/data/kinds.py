@@ -16,7 +16,7 @@ from carprice.data.convert import convert_column
 from carprice.data.quantities import Quantities
 from carprice.data.schema import Field
 from carprice.data.spelling import examine
-from carprice.data.units import LENDING_SHARE, Learned, learn_unit
+from carprice.data.units import LENDING_SHARE, MIN_REPEATS, Learned, learn_unit
 from carprice.files.raw import Nested, RawTable
 
 SAMPLE_ROWS = 10_000
@@ -100,10 +100,14 @@ def _decide(
 
     numbers, unit = read.cells(), read.field.unit
     known = numbers[~np.isnan(numbers)]
-    if len(known) >= LENDING_SHARE * filled and read.telling_rows and len(counts) >= MANY_VALUES:
-        if read.number_rows >= MOSTLY * filled and read.led_rows < filled / 2:
+    if read.telling_rows:
+        is_worded = (
+            len(counts) >= MANY_VALUES and sum("_" in text for text in counts) >= MIN_REPEATS
+        )
+        is_plain = len(known) >= LENDING_SHARE * filled and read.led_rows < filled / 2
+        if is_worded and is_plain and read.number_rows >= MOSTLY * filled:
             return "text", f"{len(counts):,} values: numbers, some with a word that sets them apart"
-    elif not read.telling_rows and _holds_numbers(read, counts, filled, prices):
+    elif _holds_numbers(read, counts, filled, prices):
         if not unit and (known % 1 == 0).all():
             if len(counts) >= NEARLY_ALL * filled and _is_id(name, numbers, prices, len(raw)):
                 return "ignore", "an id or row number"
@@ -140,7 +144,7 @@ def _orders_prices(numbers: Array, counts: dict[str, int], prices: Array) -> boo
     known = ~np.isnan(numbers + prices)
     values, codes = np.unique(numbers[known], return_inverse=True)
     means = np.bincount(codes, np.log(prices[known])) / np.bincount(codes)
-    return bool(abs(_rank_correlation(values, means)) * len(values) ** 0.5 > ORDERED)
+    return bool(abs(rank_correlation(values, means)) * len(values) ** 0.5 > ORDERED)
 
 
 def _describe_numbers(read: Learned, cells: Column, filled: int) -> str:
@@ -174,12 +178,12 @@ def _is_id(name: str, numbers: Array, prices: Array, table_rows: int) -> bool:
         return True
     is_long = known[0] >= 1e6 and known[-1] < 10 * known[0]
     never_collides = len(known) == np.isfinite(numbers).sum() and len(known) ** 2 > 40 * span
-    is_unrelated = abs(_rank_correlation(numbers, prices)) < 3 / np.sqrt(len(known))
+    is_unrelated = abs(rank_correlation(numbers, prices)) < 3 / np.sqrt(len(known))
     return bool((is_long or never_collides) and is_unrelated)
 
 
-def _rank_correlation(one: Array, other: Array) -> float:
-    """Of the rows where both are known; NaN if they are few."""
+def rank_correlation(one: Array, other: Array) -> float:
+    """Spearman's, of the rows where both are known; NaN if they are few."""
     known = ~np.isnan(one + other)
     if known.sum() < MIN_ID_ROWS:
         return np.nan

@@ -2,6 +2,7 @@
 
 import warnings
 from collections.abc import Mapping, Sequence
+from datetime import date
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -10,7 +11,7 @@ from msgspec.structs import replace
 from carprice.base.columns import Column, remembered
 from carprice.base.errors import CarError, InputError, nearest, suggest
 from carprice.cells.text import clean_name, name_key, shorten
-from carprice.data.convert import convert_column, describe
+from carprice.data.convert import convert_cell, convert_column, describe
 from carprice.data.schema import Field, Schema
 from carprice.data.second_reading import reconsider
 from carprice.data.spelling import AS_TRAINED, Spelling, adapt_spelling, examine, spelt_with
@@ -47,10 +48,14 @@ class Parsed(NamedTuple):
 
 
 class Parser:
-    """Gives cells their meaning, as the training file's had. Safe to share between threads."""
+    """Gives cells their meaning, as the training file's had. Safe to share between threads.
 
-    def __init__(self, schema: Schema) -> None:
+    A date `as_of` takes the place of every row's own.
+    """
+
+    def __init__(self, schema: Schema, as_of: object = None) -> None:
         self._schema = schema
+        self._as_of = None if as_of is None else _day(as_of, schema.find(schema.date, "as_of"))
         target = replace(schema.target, is_price=True)
         self._fields = {field.name: field for field in (*schema.fields, target)}
         self._numeric = [field for field in self._fields.values() if field.is_numeric]
@@ -115,6 +120,8 @@ class Parser:
     def _parse(self, raw: RawTable, names: list[str], with_asking: bool) -> Parsed:
         """Every row is kept, and an absent column is all gaps."""
         given = dict(zip(names, raw.columns, strict=True))
+        if self._as_of is not None:
+            given[self._schema.date] = Column(np.array([self._as_of]), np.zeros(len(raw), np.intp))
         text = (f for f in self._numeric if f.name in given and given[f.name].values.dtype == "O")
         votes = {field: self._examine(field.kind, given[field.name]) for field in text}
         columns, unreadable, absent = {}, [], blank(len(raw))
@@ -126,6 +133,13 @@ class Parser:
         prices = columns.pop(self._schema.target.name).cells()
         unreadable.sort(key=lambda cell: cell.row)
         return Parsed(Table(columns, raw.row_numbers, prices), unreadable)
+
+
+def _day(cell: object, field: Field) -> float:
+    day = convert_cell(date.today() if cell == "today" else cell, field)
+    if not isinstance(day, float) or day != day:
+        raise InputError(f"as of '{shorten(cell)}' is no date; give one such as 2024-01-31")
+    return day
 
 
 def _read(field: Field, spelling: Spelling, cells: Column) -> tuple[Column, list[Unreadable]]:

@@ -6,12 +6,13 @@ import msgspec
 import numpy as np
 from msgspec.structs import replace
 
-from carprice.base.columns import Array
+from carprice.base.columns import Array, value_counts
 from carprice.base.errors import InputError, suggest
 from carprice.base.params import Kind
 from carprice.cells.dates import DateOrder
 from carprice.cells.numbers import DecimalMark
 from carprice.cells.text import clean_name, shorten
+from carprice.data.table import Table
 
 SIZE_SHARES = (0.005, 0.5, 0.995)
 REACH = 10
@@ -91,11 +92,15 @@ class Field(msgspec.Struct, frozen=True, omit_defaults=True, cache_hash=True):
 
 
 class Schema(msgspec.Struct, frozen=True):
-    """The inputs, the price, and the training file's other columns."""
+    """The inputs, the price, and the training file's other columns.
+
+    `date` names the input that dates each price, if any.
+    """
 
     fields: list[Field]
     target: Field
     ignored: list[str] = []
+    date: str = ""
 
     def find(self, label: str, wanted_by: str) -> Field:
         """The input that a param names."""
@@ -104,7 +109,21 @@ class Schema(msgspec.Struct, frozen=True):
             raise InputError(f"{wanted_by}: '{name}' is not an input; {suggest(name, fields)}")
         return fields[name]
 
+    def seeing(self, table: Table) -> "Schema":
+        """With each number's sizes from these rows alone, so that no test row shapes a model."""
+        fields = [
+            f.seeing(column.values, value_counts(column)) if f.kind == "number" else f
+            for f in self.fields
+            for column in [table.columns[f.name]]
+        ]
+        return replace(self, fields=fields, target=self.target.seeing(table.prices))
+
     @property
     def kinds(self) -> dict[str, Kind]:
         """Each input's kind, by name."""
         return {field.name: field.kind for field in self.fields}
+
+    @property
+    def undated_kinds(self) -> dict[str, Kind]:
+        """Those of the inputs that describe the thing, which is all but `date`."""
+        return {field.name: field.kind for field in self.fields if field.name != self.date}

@@ -6,6 +6,7 @@ from carprice.base.columns import Array
 from carprice.base.errors import InputError, suggest
 from carprice.base.params import SplitParams
 from carprice.cells.text import clean_name
+from carprice.data.history import believable
 from carprice.data.table import Table, row_keys, scramble
 from carprice.data.twins import twin_keys
 
@@ -58,7 +59,7 @@ def _times(table: Table, names: list[str]) -> Array:
     if len(names) > 1 or column.values.dtype == object:
         raise InputError("split.method is time; name one date or number column in split.by")
     # A row without a time cannot be shown to be new, so it trains.
-    times: Array = np.nan_to_num(column.cells(), nan=-np.inf)
+    times: Array = np.nan_to_num(believable(column.cells()), nan=-np.inf)
     return times
 
 

@@ -21,7 +21,9 @@ def score_questions(
         questions = _usual_questions(model)
     for labels in questions:
         names = [model.schema.find(label, "evaluate.questions").name for label in labels]
-        predicted, low, high = model.predictor.prices(test.blanked(test.columns.keys() - names))
+        predicted, low, high = model.predictor.prices(
+            test.blanked(test.columns.keys() - {*names, model.schema.date})
+        )
         errors = spec.to_log(predicted) - spec.to_log(test.prices)
         scores = {"fields": names, "rows": len(test), "rmse_log": rmse(errors)}
         if model.saved.ranges:

@@ -20,6 +20,7 @@ def segments(
     if isinstance(names, str):  # the columns that move the price most
         kinds = model.schema.kinds
         names = [n for n in model.saved.ranked() if kinds[n] != "text"][:AUTOMATIC_COLUMNS]
+        names += [model.schema.date] if model.saved.market else []
     yield "inputs", "also in training", is_seen
     yield "inputs", "new", ~is_seen
     rounded = Field("predicted price", "", "number")

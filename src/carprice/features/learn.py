@@ -8,6 +8,7 @@ from msgspec.structs import replace
 from carprice.base.columns import Array, Column, value_counts
 from carprice.base.errors import InputError, suggest
 from carprice.base.params import FeatureParams, Fill, Kind
+from carprice.cells.text import NUMERAL
 from carprice.data.table import Table
 from carprice.features import text
 from carprice.features.curves import learn_curve, strength
@@ -104,6 +105,9 @@ def _learn_text(
         if 1 < len(starts.levels) < 0.8 * whole:
             yield starts
     units = count_parts(column, text.quantities)
+    # Only a column of numbers, some with a word, gains by it. Others have a unit or a name there.
+    if units[text.LEADING] < len(table) / 2 or not any(map(NUMERAL.fullmatch, column.values)):
+        del units[text.LEADING]
     for unit in commonest(units, MAX_QUANTITIES, max(10, int(MIN_QUANTITY_SHARE * len(table)))):
         yield _learn_number(Number(f"{name}:{unit}", name, 0.0, unit=unit), table, logs, params)
 

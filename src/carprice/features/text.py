@@ -9,8 +9,10 @@ from carprice.base.columns import Array
 from carprice.cells.text import split_tags
 
 MAX_WORDS = 40
+LEADING = "#"
 
 _WORD = re.compile(r"\d+[.,]\d+[^\W_]*|[^\W_]+")
+_LEADING_NUMBER = re.compile(r"(\d{1,12}(?:,\d{3})?(?:\.\d+)?)(?:_|$)")
 _QUANTITY = re.compile(r"(?<![^\W_])(?<![.,])(\d+(?:,\d{3})*(?:\.\d+)?)[_-]?([^\W\d_]+|[\"%@])")
 
 
@@ -31,8 +33,12 @@ def leading_words(text: str, count: int) -> str:
 
 @lru_cache(maxsize=4096)
 def quantities(text: str) -> dict[str, float]:
-    """`8gb/512gb_ssd` gives {'gb': 8, 'gb2': 512}: a repeated unit is numbered."""
-    found: dict[str, float] = {}
+    """`8gb/512gb_ssd` gives {'gb': 8, 'gb2': 512}: a repeated unit is numbered.
+
+    A number that stands first and apart, as in `2.0_turbo`, also has the unit LEADING.
+    """
+    first = _LEADING_NUMBER.match(text)
+    found = {LEADING: float(first[1].replace(",", ""))} if first else {}
     for digits, unit in _QUANTITY.findall(text)[:MAX_WORDS]:
         if len(digits) < 20:
             found.setdefault(f"{unit}2" if unit in found else unit, float(digits.replace(",", "")))

@@ -19,10 +19,11 @@ COUNT = 5
 SHORTLIST = 2000
 
 
-class Comparable(msgspec.Struct, frozen=True):
+class Comparable(msgspec.Struct, frozen=True, omit_defaults=True):
     """`differences` are the entries of `values` that differ from the car asked about.
 
-    `row` is its number in the training file, which format 1 did not keep.
+    `row` is its number in the training file, which format 1 did not keep. `date` is that of
+    its price, if the model has a market level.
     """
 
     name: str
@@ -30,6 +31,7 @@ class Comparable(msgspec.Struct, frozen=True):
     price: float
     values: dict[str, str]
     differences: dict[str, str]
+    date: str | None = None
 
 
 def save_comparables(path: str | Path, model: PriceModel, rows: Table) -> None:
@@ -79,7 +81,9 @@ class Comparables:
     def nearest(self, car: Record | Table) -> list[Comparable]:
         """The most similar rows, nearest first."""
         table, fields = self.model.read(car), self.model.fields
-        record = table.record()
+        record, date = table.record(), self.model.schema.date
+        if market := self.model.saved.market:
+            record[date] = market.days(table).cells().item()
         given = [f for f in fields if record[f.name] == record[f.name] and record[f.name] != ""]
         weights = {f.name: self.model.saved.facts[f.name].importance + 0.005 for f in given}
         distance = np.zeros(len(self.rows))
@@ -103,9 +107,10 @@ class Comparables:
         for row in closest[np.argsort(distance[closest], kind="stable")[:COUNT]].tolist():
             cells, values = self.rows.record(row), self.model.show(self.rows, row)
             differing = {f.name: values[f.name] for f in given if cells[f.name] != record[f.name]}
+            differing.pop(date, None)
             name = " ".join(values[n] for n in self._naming if cells[n]).replace("_", " ")
             number, price = int(self.rows.row_numbers[row]) or None, float(self.rows.prices[row])
-            found.append(Comparable(name, number, price, values, differing))
+            found.append(Comparable(name, number, price, values, differing, values.get(date)))
         return found
 
     def _apart(self, name: str, column: Column, value: float | str) -> Array:

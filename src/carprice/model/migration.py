@@ -31,8 +31,18 @@ def from_format_1(model: dict[str, Any]) -> dict[str, Any]:
     for side in ("seen", "unseen"):
         shares = [1 - sum(blend[side]), *blend[side]]
         blend[side] = dict(zip(["ridge", *boosters], shares, strict=True))
+    _add_sizes(model)
     mean_effects = {name: facts["mean_effect"] for name, facts in model["facts"].items()}
     return model | {"boosters": boosters, "mean_effects": mean_effects}
+
+
+def _add_sizes(model: dict[str, Any]) -> None:
+    """Format 1 took a scale such as 万 for a unit. The sizes tell the parser to leave it so."""
+    limits = {name: facts["limits"] for name, facts in model["facts"].items()}
+    schema, dearest = model["schema"], np.exp(model["log_limits"][1]) / 100
+    for field in (*schema["fields"], schema["target"]):
+        if field.get("unit") and (high := float((limits.get(field["name"]) or [dearest])[-1])) > 0:
+            field["sizes"] = [high / 100, high / 10, high]
 
 
 def _check_trees(text: str) -> None:

@@ -8,10 +8,13 @@ import numpy as np
 
 from carprice.base.columns import Array
 from carprice.data.table import Table
+from carprice.features.market import Market
 from carprice.model.field_notes import FieldNotes, Noted
 from carprice.model.pairings import Pairing
 from carprice.model.predictor import Predictor
 from carprice.model.ranges import NO_RANGE
+
+NEAR_MONTHS = 3
 
 
 class Notes:
@@ -25,9 +28,12 @@ class Notes:
         """Each row's notes."""
         saved = self._predictor.saved
         notes: list[list[str]] = [[] for _ in range(len(table))]
-        found = [field.of(table.columns[field.field.name]) for field in self._fields]
+        asked = saved.market.for_members(table) if saved.market else table
+        found = [field.of(asked.columns[field.field.name]) for field in self._fields]
         known, unknown = self._predictor.blanks(table)
         parts = [*(f.far for f in found), *(_odd_pairs(p, table) for p in saved.pairings)]
+        if saved.market:
+            parts.append(_far_dates(saved.market, table))
         for rows, texts in [*parts, *(f.odd for f in found)]:
             for row, text in zip(rows, texts, strict=True):
                 notes[row].append(text)
@@ -57,6 +63,19 @@ class Notes:
             if useful := predictor.adviser.most_useful(question):
                 texts[-1].append(f"giving {useful} would narrow the range most")
         return zip(rows.tolist(), map(texts.__getitem__, twins.tolist()), strict=True)
+
+
+def _far_dates(market: Market, table: Table) -> Noted:
+    column = table.columns[market.column]
+    months = np.round(12 * np.fmax(column.values - market.latest, market.first - column.values))
+    rows = np.flatnonzero((months > NEAR_MONTHS).take(column.codes))
+    texts = {
+        code: f"{market.column} is {months[code]:,.0f} months "
+        f"{'after' if column.values[code] > market.latest else 'before'} all the training rows, "
+        "so the market level is a forecast"
+        for code in np.unique(column.codes[rows]).tolist()
+    }
+    return Noted(rows.tolist(), [texts[code] for code in column.codes[rows].tolist()])
 
 
 def _odd_pairs(pairing: Pairing, table: Table) -> Noted:

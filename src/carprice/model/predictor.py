@@ -32,16 +32,18 @@ class Predictor:
             self._fields_read = np.array([self.names.index(f.column) for f in saved.spec.features])
 
     def blanks(self, table: Table) -> Blanks:
-        """Which cells count as unknown."""
+        """The rows as the members take them, and which cells count as unknown."""
+        if self.saved.market:
+            table = self.saved.market.for_members(table)
         return self._finder.find(table) if self.saved.pools else Blanks(table, None)
 
     def logs(self, table: Table) -> Array:
         """Log prices, (rows,)."""
-        return self._estimate(*self.blanks(table), with_range=False).logs
+        return self._at_market(table, with_range=False).logs
 
     def prices(self, table: Table) -> Prices:
         """Each row's price and range."""
-        logs, squared_half = self._estimate(*self.blanks(table), with_range=True)
+        logs, squared_half = self._at_market(table, with_range=True)
         half, lean = np.sqrt(squared_half), self.saved.ranges.lean if self.saved.ranges else 0
         ends = logs, logs - (1 - lean) * half, logs + (1 + lean) * half
         return Prices(*np.maximum(self.saved.spec.to_price(np.array(ends)), 0))
@@ -56,6 +58,7 @@ class Predictor:
         if unknown is None:
             return self.whole.attribute(car)
         order = [*(feature.column for feature in self.saved.kin()), *self.saved.ranked()]
+        order += {self.saved.schema.date} & {*self.names}
         places = [self.names.index(name) for name in dict.fromkeys(order)]
         given = [place for place in places if not unknown[0, place]]
         masks = np.ones((len(given) + 1, len(self.names)), bool)
@@ -63,6 +66,13 @@ class Predictor:
         logs = self._average(car.take(np.zeros(len(masks), np.intp)), masks, False).logs
         steps = zip(given, np.diff(logs)[:, None], strict=True)
         return Attribution(logs[:1], {self.names[place]: step for place, step in steps})
+
+    def _at_market(self, table: Table, with_range: bool) -> Estimate:
+        logs, squared_half = estimate = self._estimate(*self.blanks(table), with_range)
+        if not (market := self.saved.market):
+            return estimate
+        level, variance = market.at(table)
+        return Estimate(logs + level, squared_half + self._sigmas**2 * variance)
 
     def _estimate(self, table: Table, unknown: Array | None, with_range: bool) -> Estimate:
         if unknown is None:

@@ -7,6 +7,7 @@ from hashlib import sha256
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeVar, overload
 
+import msgspec
 import numpy as np
 
 from carprice.base.columns import Array, object_array
@@ -32,20 +33,26 @@ Frame = TypeVar("Frame", bound="IntoDataFrame")
 class PriceModel:
     """Prices a dict, or a pandas or polars frame, in any spelling. Threads may share it."""
 
-    def __init__(self, content: bytes, source: str = "the model") -> None:
-        self.content, self.saved = content, decode(content, source)
-        self.schema, self.parser = self.saved.schema, Parser(self.saved.schema)
+    def __init__(self, content: bytes, source: str = "the model", as_of: object = None) -> None:
+        self.content, self.saved, self._as_of = content, decode(content, source), as_of
+        self.schema, market = self.saved.schema, self.saved.market
+        if as_of is not None and not market:
+            raise InputError(f"{source} has no market level, so no date applies; set data.date")
+        self.parser = Parser(self.schema, as_of)
+        self._date = self.schema.find(market.column, "the market") if market else None
         try:
             self.predictor = Predictor(self.saved)
-            self.fields, self._notes = self.predictor.whole.fields, Notes(self.predictor)
+            used = {self.schema.date, *self.predictor.names}
+            self.fields = [field for field in self.schema.fields if field.name in used]
+            self._notes = Notes(self.predictor)
         except (ValueError, LookupError) as error:
             raise damaged(source, str(error)) from None
 
     @classmethod
-    def load(cls, path: str | Path = "models/model.json") -> "PriceModel":
-        """A model.json of any released format."""
+    def load(cls, path: str | Path = "models/model.json", as_of: object = None) -> "PriceModel":
+        """A model.json of any released format. With `as_of`, every row is priced at that date."""
         try:
-            return cls(Path(path).read_bytes(), str(path))
+            return cls(Path(path).read_bytes(), str(path), as_of)
         except OSError as error:
             raise InputError(
                 f"{path}: {error.strerror}; train a model with `dvc repro`, "
@@ -56,8 +63,8 @@ class PriceModel:
         """Write the very bytes that the model was made from."""
         write_bytes(path, self.content)
 
-    def __reduce__(self) -> tuple[type, tuple[bytes]]:
-        return type(self), (self.content,)
+    def __reduce__(self) -> tuple[type, tuple[bytes, str, object]]:
+        return type(self), (self.content, "the model", self._as_of)
 
     @cached_property
     def sha256(self) -> str:
@@ -92,10 +99,17 @@ class PriceModel:
     def quote_rows(self, table: Table) -> list[Quote]:
         """One quote for each typed row."""
         prices = np.column_stack(self.predictor.prices(table)).tolist()
-        return [
-            Quote(price, low, high, notes) if self.saved.ranges else Quote(price, None, None, notes)
-            for (price, low, high), notes in zip(prices, self._notes.of(table), strict=True)
-        ]
+        if not self.saved.ranges:
+            prices = [(price, None, None) for price, _, _ in prices]
+        rows = zip(prices, self._notes.of(table), self.dates(table).tolist(), strict=True)
+        return [Quote(price, low, high, notes, day) for (price, low, high), notes, day in rows]
+
+    def dates(self, table: Table) -> Array:
+        """The date that each row is priced for, as text, or None without a market level."""
+        if not (self.saved.market and self._date):
+            return np.empty(len(table), object)
+        days = self.saved.market.days(table)
+        return object_array(list(map(self._date.show, days.values.tolist()))).take(days.codes)
 
     def quote_raw(self, raw: RawTable) -> dict[str, Array]:
         """The columns to add to a table. A bad cell is a noted gap; a torn row has no price."""
@@ -108,6 +122,8 @@ class PriceModel:
             for column in prices:
                 column[row] = np.nan
         added = prices._asdict() | {"notes": object_array(list(map(SEPARATOR.join, notes)))}
+        if self.saved.market:
+            added["as_of"] = self.dates(table)
         has_asking = self.schema.target.name in self.parser.names(raw)
         return added | (prices.verdicts(table.prices) if has_asking else {})
 
@@ -117,14 +133,18 @@ class PriceModel:
         typical, effects = self.predictor.attribute(table)
         typical = np.asarray(typical)
         shown = self.show(table)
+        log = typical.item() + sum(effect.item() for effect in effects.values())
+        of_date = effects.pop(self.schema.date, np.zeros(1))  # how its segment has moved
         steps = [(name, shown[name], effect.item()) for name, effect in effects.items()]
-        log = typical.item() + sum(effect for _, _, effect in steps)
         if excess := float(np.clip(log, *self.saved.log_limits)) - log:
             steps.append(("price limit", "reached", excess))
-        steps.sort(key=lambda step: -abs(step[2]))
         (quote,), ranges = self.quote_rows(table), self.saved.ranges
+        if market := self.saved.market:
+            level, _ = market.at(table)
+            steps.append(("market level", str(quote.as_of), (level + of_date).item()))
+        steps.sort(key=lambda step: -abs(step[2]))
         return Explanation(
-            *(quote.predicted_price, quote.price_low, quote.price_high, quote.notes),
+            *msgspec.structs.astuple(quote),
             range_level=ranges.level if ranges else None,
             typical_price=self.saved.spec.to_price(typical).item(),
             typical_log=typical.item(),

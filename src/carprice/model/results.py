@@ -8,13 +8,17 @@ import numpy as np
 from carprice.base.columns import Array
 
 
-class Quote(msgspec.Struct, frozen=True):
-    """The range is None when there were too few rows to calibrate one."""
+class Quote(msgspec.Struct, frozen=True, omit_defaults=True):
+    """The range is None when there were too few rows to calibrate one.
+
+    `as_of` is the date that the price is for, if the model has a market level.
+    """
 
     predicted_price: float
     price_low: float | None
     price_high: float | None
     notes: list[str]
+    as_of: str | None = None
 
 
 class Adjustment(msgspec.Struct, frozen=True):
@@ -26,7 +30,7 @@ class Adjustment(msgspec.Struct, frozen=True):
     percent: float
 
 
-class Explanation(Quote, frozen=True):
+class Explanation(Quote, frozen=True, kw_only=True):
     """`typical_log` plus every adjustment's `log_effect` is the log of the predicted price.
 
     An unknown field has no adjustment. `assumed` has its likely value, where one stands out.

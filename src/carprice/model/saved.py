@@ -7,6 +7,7 @@ import msgspec
 
 from carprice.base.errors import InputError
 from carprice.data.schema import Schema
+from carprice.features.market import Market
 from carprice.features.spec import AnyFeature, Spec
 from carprice.members.member import Member
 from carprice.members.ridge.member import RIDGE, Ridge
@@ -41,6 +42,7 @@ class SavedModel(msgspec.Struct, frozen=True):
     facts: dict[str, FieldFacts] = {}
     pools: Pools | None = None
     pairings: list[Pairing] = []
+    market: Market | None = None
     format: int = FORMAT
 
     @property
@@ -66,8 +68,11 @@ class SavedModel(msgspec.Struct, frozen=True):
         return kin
 
     def ranked(self) -> list[str]:
-        """The fields' names, from the one that moves the price most."""
-        return sorted(self.facts, key=lambda name: -self.facts[name].importance)
+        """The fields' names, from the one that moves the price most. The date is not one."""
+        return sorted(
+            (n for n in self.facts if n != self.schema.date),
+            key=lambda name: -self.facts[name].importance,
+        )
 
 
 class _Header(msgspec.Struct):

@@ -23,11 +23,26 @@ PRICE_LIMIT_FACTOR = 100.0
 
 
 def train_final(
-    plan: Plan, trees: Boosters, choice: Choice, train: Table, val: Table, params: FinalParams
+    plan: Plan,
+    trees: Boosters,
+    choice: Choice,
+    train: Table,
+    val: Table,
+    params: FinalParams,
+    newest: Table | None = None,
 ) -> PriceModel:
-    """The model that is shipped, with the boosters that were grown on the same rows."""
-    both = concat([train, val])
-    if params.learn_validation_levels:
+    """The whole model. `trees` were grown on the training and validation rows.
+
+    With `newest` rows, every part is fitted again on all three, with the same settings.
+    """
+    priced = concat([train, val, newest] if newest else [train, val])
+    train, val = plan.deflate(train), plan.deflate(val)  # as they were when `choice` was made
+    if newest:
+        from carprice.training.refit import refit
+
+        plan, trees = refit(plan, trees, priced)
+    both = plan.deflate(priced)
+    if params.learn_validation_levels and not newest:
         plan = extend_plan(plan, both)
     spec, schema = plan.spec, plan.schema
     ridge, loo = replace(plan.ridge, lam=choice.lam).fit(Design(spec, both))
@@ -35,8 +50,8 @@ def train_final(
         ridge = ridge.with_weights(np.round(ridge.weights, 9))  # halves the file
     extremes = [both.prices.min() / PRICE_LIMIT_FACTOR, both.prices.max() * PRICE_LIMIT_FACTOR]
     low, high = spec.to_log(np.array(extremes)).tolist()
-    schema = replace(schema, target=schema.target.seeing(both.prices))  # not test prices
-    saved = _described(SavedModel(ridge, schema, spec, (low, high), trees, choice.blend), both)
+    saved = SavedModel(ridge, schema.seeing(priced), spec, (low, high), trees, choice.blend)
+    saved = _described(replace(saved, market=plan.market), both)
     model, rows = WholeModel(saved), sample_rows(len(train), SAMPLE_ROWS)
     train = train.take(rows)
     errors = spec.to_log(train.prices) - model.estimate(train).logs if loo is None else loo[rows]
@@ -57,6 +72,9 @@ def _described(saved: SavedModel, table: Table) -> SavedModel:
         if values.dtype != object and not np.isnan(values).all():
             limits = float(np.nanmin(values)), float(np.nanmax(values))
         facts[name] = FieldFacts(float(effect.std()), limits)
+    if market := saved.market:
+        spread = float(market.of_training_rows(table).std())
+        facts[market.column] = FieldFacts(spread, (market.first, market.latest))
     means = {name: float(effect.mean()) for name, effect in effects.items()}
     saved = replace(saved, ridge=replace(saved.ridge, mean_effects=means), facts=facts)
     textual = [name for name in saved.ranked() if saved.schema.kinds[name] in ("category", "text")]

@@ -54,6 +54,7 @@ def tune(
     The largest λ within `tolerance` of the best RMSE wins, as it is the most stable.
     """
     grid, grouping = sorted(set(params.lambda_grid)), plan.ridge.grouping
+    train, val = plan.deflate(train), plan.deflate(val)
     solve, _ = plan.ridge.prepare(Design(plan.spec, train))
     with ThreadPoolExecutor(THREADS) as pool:
         path = np.column_stack(list(pool.map(solve, grid)))

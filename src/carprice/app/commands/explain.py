@@ -2,13 +2,14 @@
 
 from argparse import ArgumentParser, Namespace
 
-from carprice.app.commands.options import add_model
+from carprice.app.commands.options import add_date, add_model
 
 
 def add_arguments(parser: ArgumentParser) -> None:
     """A car's fields, and the form of the answer."""
     parser.add_argument("words", nargs="+", metavar="KEY=VALUE")
     parser.add_argument("--json", action="store_true", help="print the result as JSON")
+    add_date(parser)
     add_model(parser)
 
 
@@ -16,4 +17,4 @@ def run(args: Namespace) -> None:
     """Print the price, its reasons and comparable rows."""
     from carprice.app.pricing.one_car import explain
 
-    explain(args.model, args.words, args.json)
+    explain(args.model, args.words, args.json, args.as_of)

@@ -13,6 +13,12 @@ def add_table(parser: ArgumentParser, absent: str) -> None:
     option("--date-order", choices=["day_first", "month_first"], help="if 1/2/24 is ambiguous")
 
 
+def add_date(parser: ArgumentParser) -> None:
+    """The date to price at."""
+    meaning = "price every row at this date, or today (default: its own, else the table's latest)"
+    parser.add_argument("--as-of", metavar="DATE", help=meaning)
+
+
 def add_model(parser: ArgumentParser) -> None:
     """The saved model to use."""
     default = "models/model.json"

@@ -4,7 +4,7 @@ import os
 from argparse import ArgumentParser, Namespace
 from pathlib import Path
 
-from carprice.app.commands.options import add_model
+from carprice.app.commands.options import add_date, add_model
 from carprice.base.errors import InputError
 
 
@@ -13,6 +13,7 @@ def add_arguments(parser: ArgumentParser) -> None:
     parser.add_argument("words", nargs="+", metavar="FILE|KEY=VALUE")
     parser.add_argument("--output", type=Path, metavar="FILE", help=".csv, .xlsx or .parquet")
     parser.add_argument("--json", action="store_true", help="print one car's result as JSON")
+    add_date(parser)
     add_model(parser)
 
 
@@ -24,10 +25,10 @@ def run(args: Namespace) -> None:
             raise InputError("--json is for one car; a file comes back as CSV, xlsx or Parquet")
         from carprice.app.pricing.price_file import price_file
 
-        price_file(args.model, Path(first), args.output)
+        price_file(args.model, Path(first), args.output, args.as_of)
     elif args.output:
         raise InputError("--output is for a file; give one FILE, or use --json for one car")
     else:
         from carprice.app.pricing.one_car import predict
 
-        predict(args.model, args.words, args.json)
+        predict(args.model, args.words, args.json, args.as_of)

@@ -26,9 +26,9 @@ def round_prices(prices: Array) -> Array:
     return rounded
 
 
-def predict(model_path: Path, words: list[str], as_json: bool) -> None:
+def predict(model_path: Path, words: list[str], as_json: bool, as_of: str | None) -> None:
     """Print the price, range and notes of the car that the KEY=VALUE words describe."""
-    model = PriceModel.load(model_path)
+    model = PriceModel.load(model_path, as_of)
     car = _car(words, model.schema)
     quote = model.quote(car)
     if as_json:
@@ -37,9 +37,9 @@ def predict(model_path: Path, words: list[str], as_json: bool) -> None:
         say(*_quote_lines(quote, model))
 
 
-def explain(model_path: Path, words: list[str], as_json: bool) -> None:
+def explain(model_path: Path, words: list[str], as_json: bool, as_of: str | None) -> None:
     """Print what `predict` does, then the reasons and the most similar training rows."""
-    model = PriceModel.load(model_path)
+    model = PriceModel.load(model_path, as_of)
     car = _car(words, model.schema)
     why, rows = model.explain(car), Comparables.beside(model_path, model)
     similar = rows.nearest(car) if rows else []
@@ -80,6 +80,8 @@ def _quote_lines(quote: Quote, model: PriceModel) -> list[str]:
     if model.saved.ranges and quote.price_low is not None and quote.price_high is not None:
         level = f"{100 * model.saved.ranges.level:g}%"
         lines.append(f"Range: {_price(quote.price_low)} to {_price(quote.price_high)} ({level})")
+    if quote.as_of:
+        lines.append(f"As of: {quote.as_of}")
     return lines + [f"Note: {note}" for note in quote.notes]
 
 
@@ -94,5 +96,5 @@ def _percent(percent: float) -> str:
 
 def _comparison(row: Comparable) -> str:
     differences = ", ".join(f"{name} = {value}" for name, value in row.differences.items())
-    name = ", ".join(filter(None, [row.name, f"row {row.row}" if row.row else ""]))
+    name = ", ".join(filter(None, [row.name, row.date, f"row {row.row}" if row.row else ""]))
     return f"  {_price(row.price):>10}  {name}: {differences or 'the same in every field given'}"

@@ -22,13 +22,13 @@ from carprice.files.writers import WRITERS, Batch, stream_csv
 from carprice.model import PriceModel
 
 
-def price_file(model_path: Path, table: Path, output: Path | None) -> None:
+def price_file(model_path: Path, table: Path, output: Path | None, as_of: str | None) -> None:
     """Without an output file, CSV goes to standard output. A short check goes to standard error."""
     if table.exists() and _lands_on(table, output):
         raise InputError(f"the output would overwrite {table}; choose another name")
     if output:
         check_output(output, WRITERS, _is_priced)
-    model = PriceModel.load(model_path)
+    model = PriceModel.load(model_path, as_of)
     glance = Glance(model_path, model, table)
     batches = _priced_batches(model, table, glance)
     try:

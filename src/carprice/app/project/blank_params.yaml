@@ -6,6 +6,7 @@ data:
   path: table
   target: price
   columns: {}  # number, category, tags, text, date or ignore
+  date: ""  # the column that dates each price, from which the market level is learned
   decimal_marks: {}  # by column, where 1.234 is ambiguous: point or comma
   date_orders: {}  # by column, where 1/2/24 is ambiguous: day_first or month_first
   filters: {}
@@ -55,6 +56,7 @@ tune:
 final:
   learn_validation_levels: true
   range_level: 0.9  # the share of prices that a range should hold
+  refit_on_newest: true  # after a time split, the shipped model learns the test rows too
 
 evaluate:
   # segments: auto, or a list of columns by which to report test error.

@@ -11,12 +11,13 @@ from carprice.app.project.params_file import RECIPE_LINE, changes
 from carprice.audit.columns import Inferred, describe_columns, infer_columns
 from carprice.audit.rows import audit_rows, describe_rows
 from carprice.base.errors import InputError, suggest
-from carprice.base.params import DataParams, Kind, Params, parse_params
+from carprice.base.params import DataParams, Kind, Params, SplitParams, parse_params
 from carprice.cells.text import clean_name
 from carprice.data.clean import Cleaned, clean
+from carprice.data.history import find_date, has_history
 from carprice.data.spelling import AmbiguousSpelling
 from carprice.data.split import split_rows
-from carprice.data.table import sample
+from carprice.data.table import Table, sample
 from carprice.features.learn import learn_spec
 from carprice.files.raw import RawTable
 
@@ -60,6 +61,10 @@ class Draft:
         ]
         if aside := self.cleaned.issues.rows_set_aside:
             lines.append(f"The first to be set aside is row {aside[0].row}: {aside[0].reason}.")
+        if date := self.params.data.date:
+            lines.append(f"{date} dates each price (data.date), which gives a market level.")
+        if self.params.split.method == "time":
+            lines.append("The newest rows are the test rows (split.method).")
         found = [*describe_columns(self.inferred, self.params.data), *describe_rows(self.cleaned)]
         if not found:
             return [*lines, "The audit acted on no leak, private text, placeholder or relisting."]
@@ -98,9 +103,19 @@ def draft(method: Params, decided: DataParams, raw: RawTable, spellings: Spellin
     data, cleaned = _clean(raw, decided, spellings)
     if cleaned.same_listing:  # written down, so that rows added later cannot change the rule
         data = replace(data, same_listing=cleaned.same_listing)
+    if method is RECIPES["default"] or not (given or method.features == COURSE.features):
+        data = replace(data, date=data.date or find_date(cleaned.table, cleaned.schema.kinds))
+        method = replace(method, split=_split_for(method.split, cleaned.table, data.date))
     split_rows(cleaned.table, method.split)
     learn_spec(sample(cleaned.table, CHECKED_ROWS), cleaned.schema.kinds, method.features)
     return Draft(replace(method, data=data), reasons, cleaned, inferred)
+
+
+def _split_for(split: SplitParams, table: Table, date: str) -> SplitParams:
+    """By time where there is enough history, so that the score is about the future."""
+    if date and has_history(table, name := clean_name(date)):
+        return replace(split, method="time", by=[name])
+    return replace(split, method="distinct", by=[]) if split.method == "time" else split
 
 
 def _clean(raw: RawTable, data: DataParams, spellings: Spellings) -> tuple[DataParams, Cleaned]:
@@ -149,4 +164,5 @@ def switch(decided: DataParams, text: bytes, current: Params, recipe: Params) ->
     own = {name: kind for name, kind in decided.columns.items() if last.columns.get(name) != kind}
     if decided.placeholders == last.placeholders or recipe.data.placeholders == "keep":
         decided = replace(decided, placeholders=recipe.data.placeholders)
-    return replace(decided, columns=own | recipe.data.columns)
+    date = "" if recipe is COURSE else decided.date
+    return replace(decided, columns=own | recipe.data.columns, date=date)

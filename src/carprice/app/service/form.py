@@ -31,6 +31,7 @@ class Form:
         order = [name for field in ranked for name in (*self._ancestors(field.name), field.name)]
         self.fields = [by_name[name] for name in dict.fromkeys(order)]
         values = _middling_record(rows) if rows else self._typical_values()
+        values[model.schema.date] = ""  # a car on the form is for sale now
         self.example = {field.name: _as_typed(values[field.name], field) for field in self.fields}
 
     def suggest(self, name: str, record: dict[str, float | str]) -> list[str]:

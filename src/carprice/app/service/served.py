@@ -19,7 +19,7 @@ ABSENT = "This model has no readable comparables file beside it."
 log = logging.getLogger("carprice")
 
 
-class ExplanationReply(Explanation, frozen=True):
+class ExplanationReply(Explanation, frozen=True, kw_only=True):
     """When `comparables` is null, `comparables_note` says why."""
 
     comparables: list[Comparable] | None

@@ -1,15 +1,18 @@
 """Everything that training rows decide before λ is tuned: features, crosses and penalties."""
 
+from collections.abc import Sequence
+
 import msgspec
 from msgspec.structs import replace
 
 from carprice.base.errors import InputError, suggest
 from carprice.base.params import FeatureParams
 from carprice.data.schema import Schema
-from carprice.data.table import Table
+from carprice.data.table import Table, concat
 from carprice.data.twins import FEW_COLUMNS
 from carprice.features.crosses import with_crosses
 from carprice.features.learn import learn_spec
+from carprice.features.market import Market
 from carprice.features.spec import Spec
 from carprice.members.ridge.grouping import choose_grouping
 from carprice.members.ridge.member import Ridge
@@ -23,6 +26,11 @@ class Plan(msgspec.Struct, frozen=True):
     spec: Spec
     ridge: Ridge
     ridge_rmse: float | None = None  # leave-one-out, if the search ran
+    market: Market | None = None
+
+    def deflate(self, table: Table) -> Table:
+        """The rows as the members learn them: with the market's level taken out of the prices."""
+        return _deflate(table, self.spec, self.market)
 
     @property
     def is_learned(self) -> bool:
@@ -35,9 +43,22 @@ class Plan(msgspec.Struct, frozen=True):
         return {n: 1 / max(self.ridge.penalties[n], 1e-3) for n in names if self.is_learned}
 
 
-def learn_plan(table: Table, schema: Schema, params: FeatureParams) -> Plan:
-    """From the training rows."""
-    if len(table.columns) <= FEW_COLUMNS:  # a far price is then no slip, but a kind left unsaid
+def learn_plan(
+    table: Table, schema: Schema, params: FeatureParams, later: Sequence[Table] = ()
+) -> Plan:
+    """From the training rows. Only the market's level is also learned from the `later` ones."""
+    market = None
+    if schema.date:
+        from carprice.members.ridge.market import learn_market  # loads SciPy
+
+        market = learn_market(concat([table, *later]), schema, params.target_transform)
+        table = _deflate(table, Spec(params.target_transform, []), market)
+        if params.directions != "free":
+            given = params.directions if isinstance(params.directions, dict) else {}
+            params = replace(params, directions=given | {schema.date: "free"})
+    if (
+        len(schema.undated_kinds) <= FEW_COLUMNS
+    ):  # a far price is then no slip, but a kind left unsaid
         params = replace(params, robust=False)
     spec = learn_spec(table, schema.kinds, params)
     grouping = choose_grouping(spec, table, expect_crosses=bool(params.crosses))
@@ -61,7 +82,14 @@ def learn_plan(table: Table, schema: Schema, params: FeatureParams) -> Plan:
         spec = with_crosses(spec, table, pairs)
     penalties = {b.name: learned.get(b.name, 1.0) if is_learned else 1.0 for b in spec.blocks()}
     ridge = Ridge(penalties=penalties, grouping=grouping, robust=params.robust)
-    return Plan(params, schema, spec, ridge, rmse)
+    return Plan(params, schema, spec, ridge, rmse, market)
+
+
+def _deflate(table: Table, spec: Spec, market: Market | None) -> Table:
+    if market is None:
+        return table
+    logs = spec.to_log(table.prices) - market.of_training_rows(table)
+    return replace(table, prices=spec.to_price(logs))
 
 
 def extend_plan(plan: Plan, table: Table) -> Plan:

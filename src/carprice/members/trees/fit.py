@@ -40,7 +40,7 @@ def fit_trees(plan: Plan, train: Table, val: Table, params: TreeParams) -> Trees
     spec, to_beat = plan.spec, LEAD * (plan.ridge_rmse or np.inf)
     if params.kind == "none" or not spec.features:
         return Trees({}, {})
-    both = Design(Spec(spec.transform, spec.features), concat([train, val]))
+    both = Design(Spec(spec.transform, spec.features), plan.deflate(concat([train, val])))
     parts = both.take(slice(len(train))), both.take(slice(len(train), None))
 
     def grow(booster: Booster) -> tuple[Booster, Array]:
