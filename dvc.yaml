@@ -40,6 +40,7 @@ stages:
       - data/interim/train.arrow
       - data/interim/val.arrow
       - data/interim/test.arrow
+      - data/interim/newest.arrow  # the test rows of a time split, and otherwise none
 
   featurize:
     cmd: python -m stages.featurize
@@ -111,7 +112,7 @@ stages:
     deps:
       - data/interim/train.arrow
       - data/interim/val.arrow
-      - data/interim/test.arrow  # read only after a time split, for the shipped model
+      - data/interim/newest.arrow
       - data/interim/plan.json
       - data/interim/boosters.json
       - data/interim/choice.json
@@ -126,7 +127,7 @@ stages:
       - ${library}/members
       - ${library}/model
       - ${library}/training
-    params: [split, final]
+    params: [final]
     outs:
       - data/interim/scored_model.json  # empty, unless the shipped model has seen the test rows
       - models/model.json

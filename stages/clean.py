@@ -17,7 +17,8 @@ def main(params: Params) -> None:
     cleaned = clean(raw, params.data, audit_rows)
     summary, issues_path = cleaned.summary, io.REPORTS / "data_issues.json"
     save_table(io.CLEAN, cleaned.table)
-    write_json(io.SCHEMA, cleaned.schema)
+    # The sizes of numbers are learned again without the test rows, which must rerun no training.
+    write_json(io.SCHEMA, cleaned.schema.seeing(cleaned.table.take(slice(0))))
     write_json(io.SUMMARY, summary)
     write_json(issues_path, cleaned.issues)
     for name, bins in cleaned.histograms.items():

@@ -19,7 +19,7 @@ SUMMARY = METRICS / "data.json"
 SCHEMA, PLAN = INTERIM / "schema.json", INTERIM / "plan.json"
 BOOSTERS, TREE_LOGS = INTERIM / "boosters.json", INTERIM / "tree_logs.json"
 CHOICE, MODEL = INTERIM / "choice.json", Path("models/model.json")
-SCORED = INTERIM / "scored_model.json"
+NEWEST, SCORED = INTERIM / "newest.arrow", INTERIM / "scored_model.json"
 PREFIX = INTERIM / "installed/prefix"  # the environment whose packages DVC is watching
 
 

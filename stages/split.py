@@ -11,6 +11,7 @@ def main(params: Params) -> None:
     parts = split_rows(table, params.split)
     for path, rows in zip((io.TRAIN, io.VAL, io.TEST), parts, strict=True):
         save_table(path, table.take(rows))
+    save_table(io.NEWEST, table.take(parts[-1] if params.split.method == "time" else slice(0)))
     print("{:,} training, {:,} validation and {:,} test rows.".format(*map(len, parts)))
 
 

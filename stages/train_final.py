@@ -22,8 +22,8 @@ def main(params: Params) -> None:
     plan, choice = io.read_json(io.PLAN, Plan), io.read_json(io.CHOICE, Choice)
     boosters, rows = io.read_json(io.BOOSTERS, Boosters), [train, val]
     model, scored = train_final(plan, boosters, choice, train, val, params.final), b""
-    if plan.market and params.split.method == "time" and params.final.refit_on_newest:
-        scored, newest = model.content, load_table(io.TEST)
+    if plan.market and params.final.refit_on_newest and (newest := load_table(io.NEWEST)):
+        scored = model.content
         model = train_final(plan, boosters, choice, train, val, params.final, newest)
         rows.append(newest)
     write_bytes(io.SCORED, scored)

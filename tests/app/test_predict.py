@@ -203,7 +203,7 @@ def test_a_closed_pipe_is_quiet(tmp_path):
 
 
 def test_ctrl_c_is_quiet(monkeypatch, capfd):
-    def interrupt(path):
+    def interrupt(*_):
         raise KeyboardInterrupt
 
     monkeypatch.setattr(PriceModel, "load", interrupt)

@@ -220,7 +220,7 @@ def test_comparables_are_the_nearest_rows_with_their_differences(models):
 
 def test_a_date_whose_gaps_are_filled_with_zero_is_priced_and_noted():
     frame = FRAME.assign(sold=[f"2024-{1 + n % 12:02}-15" if n % 9 else "" for n in FRAME.index])
-    regressor = PriceRegressor(trees="none", features={"fill": "zero", "crosses": []})
+    regressor = PriceRegressor(date=None, trees="none", features={"fill": "zero", "crosses": []})
     quote = regressor.fit(frame, PRICES).model_.quote(CAR)
     assert quote.predicted_price == pytest.approx(PRICES[0], rel=0.5)
     assert quote.notes[0].startswith("sold is missing")

@@ -38,12 +38,12 @@ def train_and_price(project):
 
 
 def test_from_a_wheel_with_sharing_and_upgrades(project, tmp_path):
-    (project / "private notes.txt").write_text("not for the sdist")
+    (project / "secret notes.txt").write_text("not for the sdist")
     project.run(f"'{sys.executable}' -m build --no-isolation --outdir", tmp_path)
     (sdist,), (wheel,) = tmp_path.glob("*.tar.gz"), tmp_path.glob("*.whl")
     with tarfile.open(sdist) as archive:
         packed = "\n".join(archive.getnames())
-    assert not any(part in packed for part in ("private", "/cache/", "/cars.csv", "model.json"))
+    assert not any(part in packed for part in ("secret", "/cache/", "/cars.csv", "model.json"))
     with zipfile.ZipFile(wheel) as archive:
         assert not any(name.endswith(("/dvc.yaml", ".pyc")) for name in archive.namelist())
 

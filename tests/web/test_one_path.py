@@ -12,6 +12,7 @@ from carprice.app.cli import main
 from carprice.estimators import PriceFeaturizer, PriceRegressor
 from carprice.model import PriceModel
 
+TEXTS = ("notes", "as_of")
 PRICES = ["predicted_price", "price_low", "price_high"]
 GAPS = [None, "", " ", "N/A", "-"]
 
@@ -64,7 +65,7 @@ def test_messy_cars_get_one_answer(table, train, connect, tmp_path, capfd):
     with connect(path) as client:
         for seed in range(4):
             cars = messy(table, seed)
-            right = [{n: getattr(model.quote(car), n) for n in (*PRICES, "notes")} for car in cars]
+            right = [{n: getattr(model.quote(car), n) for n in (*PRICES, *TEXTS)} for car in cars]
             in_rows = [quote | {"notes": " | ".join(quote["notes"])} for quote in right]
             assert model.quote(pd.DataFrame(cars)).to_dict("records") == in_rows
             assert client.post("/predict", json=cars).json() == right
