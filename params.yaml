@@ -21,6 +21,7 @@ data:
     highway_mpg: number  # numbers
     city_mpg: number  # numbers
     popularity: number  # numbers
+  currency: ""  # a sign or code, such as $ or EUR, for prices whose cells have none
   date: ""  # the column that dates each price, from which the market level is learned
   decimal_marks: {}  # by column, where 1.234 is ambiguous: point or comma
   date_orders: {}  # by column, where 1/2/24 is ambiguous: day_first or month_first

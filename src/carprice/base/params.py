@@ -37,6 +37,7 @@ class DataParams(Section, frozen=True):
     path: str
     target: str
     columns: dict[str, Kind]
+    currency: str = ""
     date: str = ""
     decimal_marks: dict[str, Literal["point", "comma"]] = {}
     date_orders: dict[str, Literal["day_first", "month_first"]] = {}

@@ -17,7 +17,7 @@ from carprice.data.convert import convert_cell
 from carprice.data.kinds import holds_dates
 from carprice.data.schema import Field, Schema
 from carprice.data.table import Table, repeat_keys, with_listings
-from carprice.data.typed import Typed, type_columns
+from carprice.data.typed import Typed, learn_style, type_columns
 from carprice.files.raw import RawTable
 
 MIN_ROWS = 20
@@ -116,7 +116,8 @@ def clean(raw: RawTable, params: DataParams, audit: Audit | None = None) -> Clea
     kinds: dict[str, Kind] = inputs | {target: "number"}
     kinds |= {name: _filter_kind(raw, name, filters[name]) for name in filters if name not in kinds}
     scrubbed = _scrubbed(raw, inputs, params.keep_private)
-    typed = type_columns(raw, same | kinds, _chosen_spellings(raw, params), scrubbed, target)
+    chosen = _chosen_spellings(raw, params)
+    typed = type_columns(raw, same | kinds, chosen, scrubbed, target, params.currency)
     schema = _schema(raw, [typed[name].field for name in inputs], typed[target].field, date)
 
     account, prices = _Account(raw), typed[target].column.cells()
@@ -209,7 +210,8 @@ def _filter_kind(raw: RawTable, name: str, rule: Filter) -> Kind:
 
 def _schema(raw: RawTable, fields: list[Field], target: Field, date: str = "") -> Schema:
     used = {field.name for field in (*fields, target)}
-    return Schema(fields, target, [name for name in raw.names if name not in used], date)
+    ignored = [name for name in raw.names if name not in used]
+    return Schema(fields, target, ignored, date, learn_style(raw, fields, target))
 
 
 def _reasons_to_set_aside(

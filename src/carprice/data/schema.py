@@ -12,10 +12,16 @@ from carprice.base.params import Kind
 from carprice.cells.dates import DateOrder
 from carprice.cells.numbers import DecimalMark
 from carprice.cells.text import clean_name, shorten
+from carprice.data.style import Style
 from carprice.data.table import Table
 
 SIZE_SHARES = (0.005, 0.5, 0.995)
 REACH = 10
+
+
+def rough(number: float) -> float:
+    """To three digits. Four keep a year whole."""
+    return float(f"{number:.{4 if 1000 <= number < 3000 else 3}g}")
 
 
 class Field(msgspec.Struct, frozen=True, omit_defaults=True, cache_hash=True):
@@ -57,11 +63,10 @@ class Field(msgspec.Struct, frozen=True, omit_defaults=True, cache_hash=True):
         return f"{value:.10g}"
 
     def show_roughly(self, value: float | str) -> str:
-        """An estimate as people write it, with its unit. Four digits keep a year whole."""
+        """An estimate as people write it, with its unit."""
         if isinstance(value, str) or self.kind == "date":
             return self.show(value)
-        digits = 4 if 1000 <= value < 3000 else 3
-        return f"{self.show(float(f'{value:.{digits}g}'))} {self.unit}".strip()
+        return f"{self.show(rough(value))} {self.unit}".strip()
 
     def seeing(self, numbers: Array, counts: Array | None = None) -> "Field":
         """This field, with `thousands` and `sizes` as these numbers show them.
@@ -101,6 +106,7 @@ class Schema(msgspec.Struct, frozen=True):
     target: Field
     ignored: list[str] = []
     date: str = ""
+    style: Style = Style()
 
     def find(self, label: str, wanted_by: str) -> Field:
         """The input that a param names."""

@@ -191,7 +191,7 @@ def _with_unit(field: Field, groups: list[_Group]) -> Field:
     unit = max(units, key=units.__getitem__, default="")
     share = sum(count for other, count in units.items() if conversion(other, unit)) / rows
     if share < (0.5 if field.is_price and not is_money(unit) else LENDING_SHARE):
-        unit = ""
+        unit = field.unit
     elif bare >= LENDING_SHARE * rows:
         unit = named_unit(field.name, unit) or unit
     stems = _rows(groups, lambda label: stem(label.words))

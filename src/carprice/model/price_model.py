@@ -13,6 +13,7 @@ import numpy as np
 from carprice.base.columns import Array, object_array
 from carprice.base.errors import InputError
 from carprice.base.writes import write_bytes
+from carprice.data.display import Display
 from carprice.data.parse import Parser, Record
 from carprice.data.table import Table
 from carprice.features.design import Design
@@ -39,6 +40,7 @@ class PriceModel:
         if as_of is not None and not market:
             raise InputError(f"{source} has no market level, so no date applies; set data.date")
         self.parser = Parser(self.schema, as_of)
+        self.display = Display(self.schema)
         self._date = self.schema.find(market.column, "the market") if market else None
         try:
             self.predictor = Predictor(self.saved)

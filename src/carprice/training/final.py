@@ -6,6 +6,7 @@ from msgspec.structs import replace
 from carprice.base.params import FinalParams
 from carprice.data.table import Table, concat, sample, sample_rows
 from carprice.features.design import Design
+from carprice.features.spec import Spec
 from carprice.members.ridge.noise import SAMPLE_ROWS
 from carprice.members.ridge.plan import Plan, extend_plan
 from carprice.members.trees.booster import Boosters
@@ -50,7 +51,8 @@ def train_final(
         ridge = ridge.with_weights(np.round(ridge.weights, 9))  # halves the file
     extremes = [both.prices.min() / PRICE_LIMIT_FACTOR, both.prices.max() * PRICE_LIMIT_FACTOR]
     low, high = spec.to_log(np.array(extremes)).tolist()
-    saved = SavedModel(ridge, schema.seeing(priced), spec, (low, high), trees, choice.blend)
+    schema = replace(schema.seeing(priced), style=schema.style.within(_vocabulary(spec)))
+    saved = SavedModel(ridge, schema, spec, (low, high), trees, choice.blend)
     saved = _described(replace(saved, market=plan.market), both)
     model, rows = WholeModel(saved), sample_rows(len(train), SAMPLE_ROWS)
     train = train.take(rows)
@@ -62,6 +64,14 @@ def train_final(
     if ranges and not pools:
         ranges = with_gap_variances(saved, train, ranges)
     return PriceModel(encode(replace(saved, ranges=ranges, pools=pools)))
+
+
+def _vocabulary(spec: Spec) -> dict[str, list[str]]:
+    """The cleaned values that the model holds anyway, by column."""
+    values: dict[str, list[str]] = {}
+    for feature in spec.features:
+        values.setdefault(feature.column, []).extend(feature.choices())
+    return values
 
 
 def _described(saved: SavedModel, table: Table) -> SavedModel:

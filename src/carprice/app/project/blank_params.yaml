@@ -6,6 +6,7 @@ data:
   path: table
   target: price
   columns: {}  # number, category, tags, text, date or ignore
+  currency: ""  # a sign or code, such as $ or EUR, for prices whose cells have none
   date: ""  # the column that dates each price, from which the market level is learned
   decimal_marks: {}  # by column, where 1.234 is ambiguous: point or comma
   date_orders: {}  # by column, where 1/2/24 is ambiguous: day_first or month_first

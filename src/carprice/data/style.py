@@ -1,0 +1,60 @@
+"""How the training table spelt its words and its money, so that answers can spell them alike."""
+
+import re
+from collections import Counter
+from collections.abc import Iterable, Mapping
+from typing import Self
+
+import msgspec
+import numpy as np
+from msgspec.structs import replace
+
+from carprice.base.columns import Column, value_counts
+from carprice.cells.private import scrub
+from carprice.cells.units import is_money
+
+WORD = re.compile(r"[^\W_]+")
+STUDIED_CELLS, STUDIED_CHARACTERS = 20_000, 200
+
+
+class Style(msgspec.Struct, frozen=True, omit_defaults=True):
+    """`words` has, by column, each word that the table does not write in lower case.
+
+    An amount of money stands between `before` and `after`.
+    """
+
+    words: dict[str, dict[str, str]] = {}
+    before: str = ""
+    after: str = ""
+
+    def within(self, vocabulary: Mapping[str, Iterable[str]]) -> Self:
+        """With only the words of these cleaned values, so that it gives away no others."""
+        words = {}
+        for name, spelt in self.words.items():
+            known = set(WORD.findall(" ".join(vocabulary.get(name, ()))))
+            words[name] = {word: spelt[word] for word in sorted(known & spelt.keys())}
+        return replace(self, words={name: spelt for name, spelt in words.items() if spelt})
+
+
+def learn_words(cells: Column) -> dict[str, str]:
+    """The commonest spelling of each word in a raw column's commonest cells."""
+    commonest = cells.values[np.argsort(-value_counts(cells), kind="stable")[:STUDIED_CELLS]]
+    texts = (cell[:STUDIED_CHARACTERS] for cell in commonest.tolist() if isinstance(cell, str))
+    spelt: dict[str, str] = {}
+    for word, _ in Counter(WORD.findall(scrub(" | ".join(texts)))).most_common():
+        spelt.setdefault(word.casefold(), word)
+    return {key: word for key, word in sorted(spelt.items()) if key != word}
+
+
+def learn_money(unit: str, cells: Iterable[object]) -> tuple[str, str]:
+    """What goes before and after an amount in `unit`, as the first cell that has it writes it."""
+    currency, stroke, period = unit.partition("/")
+    sign, is_first = currency.upper() if currency.isascii() else currency, is_money(currency)
+    pattern = re.compile(r"\.?".join(map(re.escape, currency)), re.IGNORECASE)
+    for text in map(str, cells) if currency else ():
+        if found := pattern.search(text):
+            sign, is_first = found[0], not any(map(str.isdigit, text[: found.start()]))
+            break
+    if is_first:
+        return sign + " " * sign[-1].isalpha(), stroke + period
+    return "", " " * bool(sign) + sign + stroke + period
