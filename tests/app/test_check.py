@@ -10,6 +10,7 @@ from carprice.estimators import PriceRegressor
 from carprice.evaluation.drift.tally import Tally
 from carprice.files.frames import from_frame
 from carprice.model.comparables import FILE_NAME, save_comparables
+from markets import blocks
 from projects import ROOT
 from tables import used_cars
 
@@ -154,3 +155,13 @@ def test_empty_and_missing_files_and_a_released_model(check, carprice, tmp_path)
     said = carprice("check", "format_1/data/table.csv", "--model", "format_1/models/model.json").out
     assert "No alarm." in said
     assert said.count("0.0895") == 2  # the rows that it was not fitted on are its test rows
+
+
+def test_later_dates_and_no_dates_are_normal(check, carprice, tmp_path):
+    flats = blocks(1500)
+    past, later = flats.query("month < '2021-07'"), flats.query("month >= '2021-10'")
+    model = PriceRegressor(trees="none", features={"crosses": []})
+    model.fit(past.drop(columns="price"), past.price).model_.save(tmp_path / "models/model.json")
+    assert model.model_.saved.market
+    assert check(later.drop(columns="month"))["findings"] == check(later)["findings"] == []
+    assert carprice("predict", "new.csv", "--as-of", "2020-01").err.count("\n") == 1

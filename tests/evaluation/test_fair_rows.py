@@ -117,3 +117,8 @@ def test_the_segment_that_lost_is_named_across_target_transforms(old):
     assert found.change.verdict == "worse"
     lost = [s.segment for s in found.segments if s.by == "make" and s.verdict == "worse"]
     assert lost == ["make0"]
+
+
+def test_prices_in_another_unit_are_not_compared(old):
+    found = contest(old, side(CARS.assign(price=CARS.price * 100), range(300)))
+    assert (found.is_same_price, found.change) == (False, None)

@@ -12,7 +12,7 @@ from carprice.base.columns import Array, Column
 from carprice.base.errors import InputError
 from carprice.base.params import Filter, parse_params
 from carprice.data.table import Table
-from carprice.evaluation.drift.accuracy import Scores
+from carprice.evaluation.drift.accuracy import Errors, Scores
 from carprice.evaluation.drift.findings import Finding, find
 from carprice.evaluation.drift.tally import Tally
 from carprice.evaluation.drift.usual import Usual
@@ -83,11 +83,12 @@ class Glance:
         )
         self._prices.append(np.array([added[name][rows] for name in Prices._fields]))
 
-    def checkup(self) -> Checkup:
-        """With only those findings that are alarms."""
+    def checkup(self, is_scored: bool) -> Checkup:
+        """With only those findings that are alarms. Prices for another date are not scored."""
         test, filters = _project_of(self._model_path, self._model)
         tally = Tally(self._model, filters)
         tally.add(join_batches(self._drawn), Prices(*np.hstack(self._prices)))
+        tally.errors = tally.errors if is_scored else Errors()
         return _checkup(self._table, tally, test, None, only_alarms=True)
 
 

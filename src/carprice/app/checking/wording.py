@@ -60,6 +60,6 @@ def _alarms(checkup: Checkup) -> list[str]:
 def _line(finding: Finding) -> str:
     names, more = finding.columns[:NAMED_COLUMNS], len(finding.columns) - NAMED_COLUMNS
     columns = ", ".join(names) + f" and {more} more" * (more > 0)
-    if finding.kind in ("shift", "mix"):
+    if finding.kind == "mix":
         return f"{columns}: {finding.message}."
     return f"{columns}: {finding.message} (effect on price {finding.effect_pct:.1f}%)."

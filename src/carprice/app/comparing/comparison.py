@@ -19,7 +19,7 @@ from carprice.evaluation.comparison.paired import MIN_GROUPS, SLIGHT_PCT, Change
 from carprice.evaluation.drift.accuracy import Scores
 
 NAMED_EDITS = 3
-NoVerdict = Literal["stale", "no fair rows", "too few rows"]
+NoVerdict = Literal["stale", "other prices", "no fair rows", "too few rows"]
 
 
 class Entrant(msgspec.Struct, frozen=True):
@@ -99,6 +99,11 @@ def _changed(edits: list[str]) -> str:
 
 def _verdict(found: Contest, old: str, new: str) -> tuple[Verdict | NoVerdict, str]:
     remedy = "add newer rows, or train both with one table and split"
+    if not found.is_same_price:
+        return "other prices", (
+            f"No verdict: {old} and {new} predict different columns, or prices in another unit; "
+            "compare runs with one data.target."
+        )
     if not found.rows:
         return "no fair rows", (
             f"No verdict: there are no fair rows, which neither {old} nor {new} was fitted on or "
@@ -126,6 +131,8 @@ def _verdict(found: Contest, old: str, new: str) -> tuple[Verdict | NoVerdict, s
 def _warnings(old: Run, new: Run, found: Contest) -> Iterator[str]:
     if edits := list(old.edits()):
         yield f"The run of {old.name} is stale: {_changed(edits)} since. It is taken as it ran."
+    if [old.params.split.method, new.params.split.method].count("time") == 1:
+        yield "Only one run has a time split. The other saw prices of these dates, which helps it."
     for run, other, absent in zip((old, new), (new, old), found.absent, strict=True):
         if run.scores_are_stale():
             yield f"The test scores of {run.name} are stale. The figures here do not use them."

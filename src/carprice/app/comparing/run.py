@@ -150,7 +150,12 @@ class Run:
     def _reread(self, model: PriceModel, row_numbers: Array) -> Table:
         table = self._read_by(model)
         order = np.argsort(table.row_numbers)
-        return table.take(order[table.row_numbers[order[:-1]].searchsorted(row_numbers)])
+        rows = table.take(order[table.row_numbers[order[:-1]].searchsorted(row_numbers)])
+        if not np.array_equal(rows.row_numbers, row_numbers):
+            raise InputError(
+                f"the table of {self.name} is not as it was read; {self.revision.remedy}"
+            )
+        return rows
 
     def _rows_of_format_1(self) -> tuple[Table, Table]:
         """Its comparables are the rows that it was fitted on, and the rest are in its table."""

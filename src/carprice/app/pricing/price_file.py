@@ -40,7 +40,7 @@ def price_file(model_path: Path, table: Path, output: Path | None, as_of: str | 
     finally:
         show_progress("")
     sys.stdout.flush()  # the rows come first, and a closed pipe ends the command here
-    for line in in_brief(glance.checkup(), is_sample=glance.share < 1):
+    for line in in_brief(glance.checkup(is_scored=as_of is None), is_sample=glance.share < 1):
         warn(line)
 
 

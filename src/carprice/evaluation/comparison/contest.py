@@ -12,6 +12,8 @@ from carprice.evaluation.scores import rmse
 from carprice.evaluation.segments import segments
 from carprice.model.results import Prices
 
+OTHER_UNIT = 3  # the factor between two models' typical prices
+
 
 class Segment(msgspec.Struct, frozen=True):
     """Its interval allows for the number of segments, so that few stand out by chance."""
@@ -26,7 +28,7 @@ class Segment(msgspec.Struct, frozen=True):
 
 
 class Contest(msgspec.Struct, frozen=True):
-    """With no fair rows there are no scores, and with very few there is no `change`."""
+    """With no fair rows, or two kinds of price, there are no scores. With few, no `change`."""
 
     rows: int
     left_out: dict[str, int]
@@ -35,6 +37,7 @@ class Contest(msgspec.Struct, frozen=True):
     new: Scores | None = None
     change: Change | None = None
     segments: list[Segment] = []
+    is_same_price: bool = True
 
 
 def contest(old: Side, new: Side, segment_by: str | list[str] = "auto") -> Contest:
@@ -46,6 +49,8 @@ def contest(old: Side, new: Side, segment_by: str | list[str] = "auto") -> Conte
     to_log = np.log1p if {s.model.saved.spec.transform for s in (old, new)} == {"log1p"} else np.log
     # A log1p model can predict 0, which has no log.
     logs = np.array([to_log(np.maximum(p.predicted_price, actual.min() / 100)) for p in prices])
+    if not _is_same_price(old, new, logs):
+        return Contest(0, {}, fair.absent, is_same_price=False)
     errors = logs - to_log(actual)
     real = ~(is_placeholder(actual, errors[0]) & is_placeholder(actual, errors[1]))
     fair.left_out["placeholder"] = int((~real).sum())
@@ -68,6 +73,13 @@ def contest(old: Side, new: Side, segment_by: str | list[str] = "auto") -> Conte
         change=paired_change(errors[0, real], errors[1, real], fair.groups[real]),
         segments=by_segment,
     )
+
+
+def _is_same_price(old: Side, new: Side, logs: Array) -> bool:
+    """A target may have been renamed, but it must not be another column or in another unit."""
+    before, schema = old.model.schema.target.name, new.model.schema
+    is_other_column = before in {*schema.ignored, *schema.kinds}
+    return not is_other_column and abs(np.median(logs[1] - logs[0])) < np.log(OTHER_UNIT)
 
 
 def _scores(side: Side, prices: Prices, actual: Array, errors: Array, rows: Array) -> Scores:

@@ -71,7 +71,7 @@ def find(tally: Tally, usual: Usual, only_alarms: bool = False) -> list[Finding]
 def _of_shift(shift: Shift, rows: Table, usual: Usual) -> Finding:
     name, predictor = shift.field.name, usual.model.predictor
     if shift.factor is None:
-        move = float(predictor.whole.ridge_effects(rows)[name].mean())
+        move = float(usual.effects(rows, name).mean())
         message = f"{shift.message}, which accounts for {percent(move):+.1f}% in price"
         return Finding([name], "mix", message, 1.0, percent(abs(move)), False)
     rows = rows.take(slice(PRICED_ROWS))
@@ -83,8 +83,8 @@ def _of_shift(shift: Shift, rows: Table, usual: Usual) -> Finding:
 
 def _lacks(tally: Tally, usual: Usual) -> Iterator[_Lack]:
     model = tally.model
-    market = getattr(model.saved, "market", None)  # a row with no date gets the latest prices
-    fields = [f for f in model.fields if not (market and f.name == market.column)]
+    # A row with no date is no fault: it gets the latest prices.
+    fields = [field for field in model.fields if field.name != model.schema.date]
     if absent := [field for field in fields if field.name not in tally.headers]:
         known = {*model.schema.kinds, *model.schema.ignored, model.schema.target.name}
         others = [name for name in tally.headers if name not in known][:EXAMPLES]

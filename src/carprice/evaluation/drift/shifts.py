@@ -7,7 +7,7 @@ numbers must be divided to have the mean place that the other columns expect.
 """
 
 import math
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from typing import NamedTuple
 
 import numpy as np
@@ -23,7 +23,7 @@ MIN_ROWS, SIGMAS = 10, 4.0
 MIN_SHIFT, MIN_LEVEL_SHIFT = 0.07, 0.25  # in mean place, and in one level's share of the rows
 PLACE_SPREAD = 12**-0.5
 MIN_FACTOR, MAX_FACTOR = 1.15, 1e7
-TELLING_COLUMNS = 20
+TELLING_COLUMNS, PASSES = 20, 4
 NEAR = 0.1  # how far from a known factor, in logs, an estimate may lie
 FACTORS = {
     1.609344: "miles to kilometres",
@@ -32,7 +32,6 @@ FACTORS = {
     2.204623: "kilograms to pounds",
     2.54: "inches to centimetres",
     1.341022: "kilowatts to horsepower",
-    12.0: "years to months",
     **{10.0**power: "" for power in (1, 2, 3, 6)},
 }
 
@@ -46,14 +45,30 @@ class Shift(NamedTuple):
     factor: float | None = None
 
 
-def find_shifts(sample: Table, usual: Usual) -> Iterator[Shift]:
-    """At most one for each column. Dates move on by themselves, and texts are all different."""
-    for field in usual.model.fields:
-        column = sample.columns[field.name]
-        rows = sample.take(~is_gap(column.values)[column.codes])
-        find = {"number": _of_number, "category": _of_category}.get(field.kind)
-        if find and len(rows) >= MIN_ROWS and (shift := find(field, rows, usual)):
-            yield shift
+def find_shifts(sample: Table, usual: Usual) -> list[Shift]:
+    """At most one for each column. Dates move on by themselves, and texts are all different.
+
+    A column in another unit misleads about the others, so each is judged again with those undone.
+    """
+    shifts: dict[str, Shift | None] = {}
+    for _ in range(PASSES):
+        before = _factors(shifts)
+        for field in usual.model.fields:
+            column = sample.columns[field.name]
+            rows = sample.take(~is_gap(column.values)[column.codes])
+            for name, factor in _factors(shifts).items():
+                rows = rows if name == field.name else divided(rows, name, factor)
+            find = {"number": _of_number, "category": _of_category}.get(field.kind)
+            shifts[field.name] = (
+                find(field, rows, usual) if find and len(rows) >= MIN_ROWS else None
+            )
+        if _factors(shifts) == before:
+            break
+    return list(filter(None, shifts.values()))
+
+
+def _factors(shifts: dict[str, Shift | None]) -> dict[str, float]:
+    return {name: shift.factor for name, shift in shifts.items() if shift and shift.factor}
 
 
 def divided(table: Table, name: str, factor: float) -> Table:
@@ -83,33 +98,39 @@ def _of_category(field: Field, rows: Table, usual: Usual) -> Shift | None:
 
 
 def _of_number(field: Field, rows: Table, usual: Usual) -> Shift | None:
-    def places(factor: float) -> Array:
-        return _places(field.name, divided(rows, field.name, factor), usual)
-
-    own = places(1)
+    own = _places(field.name, rows, usual)
     if abs(own.mean()) < MIN_SHIFT:
         return None
     numbers = rows.columns[field.name].cells()
     is_apart = is_new(usual.model, field, numbers).mean() > 0.5
     expected = np.zeros(len(rows)) if is_apart else _expected_places(field, rows, usual)
-    rest, chance = (
-        (own - expected).mean(),
-        SIGMAS * math.sqrt(1 / len(rows) + 1 / (usual.total or math.inf)),
-    )
-    middle = f"the median is {field.show_roughly(float(np.median(numbers)))}"
-    if usual.rows is not None:
-        before, weights = _known(field.name, usual)
-        median = np.quantile(before, 0.5, weights=weights, method="inverted_cdf")
-        middle += f", against {field.show_roughly(float(median))} before"
-    least = max(MIN_SHIFT, abs(own.mean()) / 2, chance * (own - expected).std())
-    if rest * np.sign(own.mean()) >= least:
-        factor = _root(lambda factor: (places(factor) - expected).mean())
+
+    def rest(factor: float) -> Array:
+        left: Array = _places(field.name, divided(rows, field.name, factor), usual) - expected
+        return left
+
+    chance = math.sqrt(1 / len(rows) + 1 / (usual.total or math.inf))  # for a spread of 1
+    medians = _medians(field, numbers, usual)
+    middle = f"the median is {', against '.join(medians)}{' before' * (len(medians) > 1)}"
+    least = max(MIN_SHIFT, abs(own.mean()) / 2, SIGMAS * chance * rest(1).std())
+    if rest(1).mean() * np.sign(own.mean()) >= least:
+        factor = _root(lambda factor: rest(factor).mean())
         fits = is_new(usual.model, field, numbers / factor).mean() < 0.1
         if fits and abs(math.log(factor)) >= math.log(MIN_FACTOR):
-            factor, words = _named(factor)
+            step = abs(rest(factor / MIN_FACTOR).mean() - rest(factor * MIN_FACTOR).mean()) / 2
+            factor, words = _named(factor, is_precise=step > 3 * chance * rest(factor).std())
             return Shift(field, f"values are {words}; {middle}", False, factor)
-    is_real = abs(own.mean()) > chance * PLACE_SPREAD
+    is_real = abs(own.mean()) > SIGMAS * chance * PLACE_SPREAD and len({*medians}) == len(medians)
     return Shift(field, middle, True) if is_real and not is_apart else None
+
+
+def _medians(field: Field, numbers: Array, usual: Usual) -> list[str]:
+    """That of these numbers, and the usual one if it is known."""
+    medians = [np.median(numbers)]
+    if usual.rows is not None:
+        before, weights = _known(field.name, usual)
+        medians.append(np.quantile(before, 0.5, weights=weights, method="inverted_cdf"))
+    return [field.show_roughly(float(median)) for median in medians]
 
 
 def _known(name: str, usual: Usual) -> tuple[Array, Array]:
@@ -124,7 +145,7 @@ def _places(name: str, table: Table, usual: Usual) -> Array:
     """(rows,), with 0 for a gap. With no rows to go by, a number's effect on price stands in."""
     model = usual.model
     if usual.rows is None:
-        effects = model.predictor.whole.ridge_effects(table)[name]
+        effects = usual.effects(table, name)
         return effects * PLACE_SPREAD / (model.saved.facts[name].importance or math.inf)
     (before, weights), column = _known(name, usual), table.columns[name]
     if not len(before):
@@ -181,12 +202,12 @@ def _root(excess: Callable[[float], float]) -> float:
     return high
 
 
-def _named(factor: float) -> tuple[float, str]:
-    """The nearest known factor if one is near, or else this one, and the words for it."""
+def _named(factor: float, is_precise: bool) -> tuple[float, str]:
+    """The known factor that this one stands for, or else itself, and the words for it."""
     back = {1 / known: " to ".join(name.split(" to ")[::-1]) for known, name in FACTORS.items()}
     names = FACTORS | back
     nearest = min(names, key=lambda known: abs(math.log(known / factor)))
-    is_near = abs(math.log(nearest / factor)) < NEAR
+    is_near = is_precise and abs(math.log(nearest / factor)) < NEAR
     factor = nearest if is_near else float(f"{factor:.2g}")
     unit = f", the factor from {names[nearest]}" if is_near and names[nearest] else ""
     return factor, f"about {float(f'{factor:.3g}'):g} times the usual{unit}"

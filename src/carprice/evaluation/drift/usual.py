@@ -67,5 +67,12 @@ class Usual(NamedTuple):
         cut_off = self._share(is_new(self.model, field, column.values)[column.codes])
         return min(cut_off + levels / self.total, 1)
 
+    def effects(self, table: Table, name: str) -> Array:
+        """A column's effect on each row's log price, (rows,). In training its mean was 0."""
+        market = self.model.saved.market
+        return self.model.predictor.whole.ridge_effects(
+            market.for_members(table) if market else table
+        )[name]
+
     def _share(self, rows: Array) -> float:
         return float(np.average(rows, weights=self.weights))
