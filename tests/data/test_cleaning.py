@@ -46,6 +46,19 @@ def test_everything_left_out_is_accounted_for(cleaned):
     assert msgspec.json.decode(msgspec.json.encode(result.schema), type=Schema) == result.schema
 
 
+def test_the_totals_by_cause_go_past_the_rows_listed(cleaned, monkeypatch):
+    monkeypatch.setattr("carprice.data.clean.MAX_LISTED", 2)
+    lines = ["A;1;0"] * 3 + ["B;1;"] * 4 + ["C;999;Ask"] * 5 + ["D;1", "E;999;900"]
+    issues = cleaned(*lines, filters={"size": Filter(max=500)}).issues
+    assert [(cause.column, cause.cause, cause.rows) for cause in issues.causes] == [
+        ("", "malformed", 1),
+        ("price", "not a price", 5),
+        ("price", "missing", 4),
+        ("price", "not a positive price", 3),
+        ("size", "removed by data.filters.size", 1),
+    ]
+
+
 def test_units_are_converted_and_currencies_never(cleaned):
     lines = "A;9 mi.;$4000", "B;9 kms;5 €", "C;9;7000", "D;9 kg;7000"
     result = cleaned(*lines, filler="Kia;100 km;$5000")

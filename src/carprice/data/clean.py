@@ -40,14 +40,23 @@ class UnreadableCell(msgspec.Struct, frozen=True):
     cell: str
 
 
+class Cause(msgspec.Struct, frozen=True):
+    """How many rows were set aside for what is wrong with a column, or with the row as a whole."""
+
+    column: str
+    cause: str
+    rows: int = 0
+
+
 class Issues(msgspec.Struct, frozen=True):
-    """The two lists stop at MAX_LISTED entries. The counts, by column and unit, are complete."""
+    """The first two lists stop at MAX_LISTED entries. The counts after them are complete."""
 
     rows_set_aside: list[RowSetAside]
     unreadable_cells: list[UnreadableCell]
     missing: dict[str, int]
     unreadable: dict[str, int]
     mixed_units: dict[str, dict[str, int]]
+    causes: list[Cause]
 
 
 class Audited(NamedTuple):
@@ -82,9 +91,12 @@ class _Account:
     def __init__(self, raw: RawTable) -> None:
         self.keep, self._raw = np.ones(len(raw), bool), raw
         self.set_aside: list[RowSetAside] = []
+        self.causes: list[Cause] = []
 
-    def leave_out(self, rows: Array, reason: Callable[[int], str]) -> None:
+    def leave_out(self, rows: Array, cause: Cause, reason: Callable[[int], str]) -> None:
         """A row's first reason counts."""
+        if count := int(self.keep[rows].sum()):
+            self.causes.append(replace(cause, rows=count))
         numbers, listed = self._raw.row_numbers, rows[self.keep[rows]][:MAX_LISTED].tolist()
         self.set_aside += [RowSetAside(int(numbers[row]), reason(row)) for row in listed]
         self.set_aside = sorted(self.set_aside, key=lambda entry: entry.row)[:MAX_LISTED]
@@ -121,8 +133,8 @@ def clean(raw: RawTable, params: DataParams, audit: Audit | None = None) -> Clea
     schema = _schema(raw, [typed[name].field for name in inputs], typed[target].field, date)
 
     account, prices = _Account(raw), typed[target].column.cells()
-    for rows, reason in _reasons_to_set_aside(raw, typed, target, filters):
-        account.leave_out(rows, reason)
+    for rows, cause, reason in _reasons_to_set_aside(raw, typed, target, filters):
+        account.leave_out(rows, cause, reason)
     table = Table({name: typed[name].column for name in inputs}, raw.row_numbers, prices)
     table = with_listings(table, {name: typed[name].column for name in same})
     table = table.take(np.flatnonzero(account.keep)) if account.set_aside else table
@@ -130,13 +142,14 @@ def clean(raw: RawTable, params: DataParams, audit: Audit | None = None) -> Clea
     table, same_listing, doubted = audit(table, schema, params) if audit else (table, [], [])
     account.leave_out(
         np.flatnonzero(account.keep)[doubted],
+        Cause(target, "a placeholder"),
         lambda row: f"{target} is {prices[row]:,.12g}, a placeholder (data.placeholders)",
     )
     account.check()
     commonest = [price for price, _ in Counter(table.prices[doubted].tolist()).most_common()]
     table = table.without(doubted)
 
-    issues = _issues(raw, table, typed, account.keep, account.set_aside)
+    issues = _issues(raw, table, typed, account)
     summary, histograms = _summary(raw, table, issues, len(doubted)), _histograms(table.prices)
     return Cleaned(table, schema, summary, issues, histograms, same_listing, commonest)
 
@@ -216,21 +229,22 @@ def _schema(raw: RawTable, fields: list[Field], target: Field, date: str = "") -
 
 def _reasons_to_set_aside(
     raw: RawTable, typed: dict[str, Typed], target: str, filters: dict[str, Filter]
-) -> Iterator[tuple[Array, Callable[[int], str]]]:
-    """Positions, each with a way to word the reason."""
+) -> Iterator[tuple[Array, Cause, Callable[[int], str]]]:
+    """Positions, each with their cause and a way to word it for one row."""
 
-    def because(name: str, verdict: str) -> Callable[[int], str]:
+    def because(name: str, verdict: str) -> tuple[Cause, Callable[[int], str]]:
         cells = raw.column(name)
-        return lambda row: f"{name} is '{_quoted(cells, row)}', {verdict}"
+        return Cause(name, verdict), lambda row: f"{name} is '{_quoted(cells, row)}', {verdict}"
 
-    yield np.array(list(raw.faults), np.intp), raw.faults.__getitem__
+    yield np.array(list(raw.faults), np.intp), Cause("", "malformed"), raw.faults.__getitem__
     price = typed[target]
     in_unit = f" in {price.field.unit}" if price.field.unit else ""
-    yield price.unreadable_rows, because(target, f"not a price{in_unit}")
-    yield np.flatnonzero(np.isnan(price.column.cells())), lambda _: f"{target} is missing"
-    yield np.flatnonzero(price.column.cells() <= 0), because(target, "not a positive price")
+    yield price.unreadable_rows, *because(target, f"not a price{in_unit}")
+    unpriced = np.flatnonzero(np.isnan(price.column.cells()))
+    yield unpriced, Cause(target, "missing"), lambda _: f"{target} is missing"
+    yield np.flatnonzero(price.column.cells() <= 0), *because(target, "not a positive price")
     for name, rule in sorted(filters.items()):
-        yield _filtered(typed[name], rule), because(name, f"removed by data.filters.{name}")
+        yield _filtered(typed[name], rule), *because(name, f"removed by data.filters.{name}")
 
 
 def _filtered(typed: Typed, rule: Filter) -> Array:
@@ -249,13 +263,11 @@ def _filtered(typed: Typed, rule: Filter) -> Array:
     return np.flatnonzero(removed[typed.column.codes])
 
 
-def _issues(
-    raw: RawTable, table: Table, typed: dict[str, Typed], keep: Array, set_aside: list[RowSetAside]
-) -> Issues:
+def _issues(raw: RawTable, table: Table, typed: dict[str, Typed], account: _Account) -> Issues:
     listed, missing, unreadable = [], {}, {}
     for name, column in table.columns.items():
         cells, rows = raw.column(name), typed[name].unreadable_rows
-        rows = rows[keep[rows]]
+        rows = rows[account.keep[rows]]
         listed += [
             UnreadableCell(int(raw.row_numbers[row]), name, _quoted(cells, row))
             for row in rows[:MAX_LISTED].tolist()
@@ -270,7 +282,7 @@ def _issues(
         if len(entry.rows_by_unit) > 1 and entry.field.unit
     }
     listed = sorted(listed, key=lambda entry: entry.row)[:MAX_LISTED]
-    return Issues(set_aside, listed, missing, unreadable, mixed)
+    return Issues(account.set_aside, listed, missing, unreadable, mixed, account.causes)
 
 
 def _summary(raw: RawTable, table: Table, issues: Issues, placeholders: int) -> dict[str, float]:
