@@ -1,11 +1,10 @@
 """The files of a project at a commit, at a DVC experiment, or in the workspace."""
 
 import hashlib
-from functools import cached_property
 from pathlib import Path
 
-from dvc.api import DVCFileSystem
 from dvc.exceptions import DvcException
+from dvc.fs import GitFileSystem
 from dvc.repo import Repo
 from dvc.scm import resolve_rev
 
@@ -48,25 +47,27 @@ class Commit:
     """What DVC keeps of it is copied into `scratch`, from the cache or else from the remote."""
 
     def __init__(self, project: Path, name: str, scratch: Path) -> None:
+        if not name:  # as from an unset variable, and DVC would take it for HEAD
+            raise InputError("a run's name is empty; give a commit, branch, tag or experiment")
         self.project, self.name, self._scratch = project, name, scratch
         self.remedy = f"check out {name} and run `dvc repro`"
-        with Repo(str(project)) as repo:
-            # Today's remote, which may have moved or been added since that commit.
-            self._remote = repo.config["core"].get("remote")
+        with Repo(str(project)) as here:
             try:
-                self.commit: str = resolve_rev(repo.scm, name)
+                self.commit: str = resolve_rev(here.scm, name)
             except (DvcException, KeyError, ValueError, IndexError):
-                raise InputError(_unknown(name, Path(repo.scm.dir))) from None
-
-    @cached_property
-    def _files(self) -> DVCFileSystem:
-        return DVCFileSystem(str(self.project.resolve()), rev=self.commit, remote=self._remote)
+                raise InputError(_unknown(name, Path(here.scm.dir))) from None
+            # The project may be a folder of a larger repository. The cache and the remote are
+            # today's, since they may have moved or been added since that commit.
+            folder = Path("/", Path(here.root_dir).relative_to(here.scm.root_dir)).as_posix()
+            config = {key: here.config[key] for key in ("core", "cache", "remote")}
+            files = GitFileSystem(scm=here.scm, rev=self.commit)
+            self._repo = Repo(folder, files, scm=here.scm, config=config, uninitialized=True)
 
     def read(self, name: str) -> bytes | None:
         """A small file that git keeps, if it is there."""
-        repo = self._files.repo
-        path = repo.fs.join(repo.root_dir, name)
-        return repo.fs.read_bytes(path) if repo.fs.isfile(path) else None
+        files = self._repo.fs
+        path = files.join(self._repo.root_dir, name)
+        return files.read_bytes(path) if files.isfile(path) else None
 
     def fetch(self, name: str, md5: str) -> Path:
         """A file or folder that a run read or wrote. `md5` is its hash in dvc.lock."""
@@ -76,7 +77,7 @@ class Commit:
         copy.parent.mkdir(exist_ok=True)
         try:
             if not copy.exists():
-                self._files.get(name, str(copy), recursive=True)
+                self._repo.dvcfs.get(name, str(copy))
         except FileNotFoundError:
             raise InputError(
                 f"{name} of {self.name} is in neither DVC's cache nor its remote; run "
