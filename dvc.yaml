@@ -161,21 +161,21 @@ stages:
     metrics:
       - metrics/test.json: {cache: false}
 
-plots:
+plots:  # histogram and diagonal are in .dvc/plots, beside the page that draws them offline
   - Validation RMSE by lambda:
-      template: linear
+      template: simple
       x: log10_lambda
       y: {reports/lambda_curve.json: rmse_log}
   - Prices:
-      template: linear
+      template: histogram
       x: price
       y: {reports/price_histogram.json: rows}
   - Prices after log1p:
-      template: linear
+      template: histogram
       x: log1p_price
       y: {reports/log1p_price_histogram.json: rows}
   - Predicted against actual:
-      template: scatter
+      template: diagonal
       x: log_actual
       y: {reports/predictions.json: log_predicted}
   - Residuals:

@@ -19,7 +19,7 @@ STAGES = [
 ROOT_FILES = [
     ".dvc/config", ".dvc/.gitignore", ".dvcignore", ".gitattributes", ".gitignore", "dvc.yaml",
     "params.yaml", "data/sample_cars.csv", "pyproject.toml", "requirements.txt", "Makefile",
-    "LICENSE", "README*",
+    "LICENSE", "README*", ".dvc/plots/*",
 ]  # fmt: skip
 
 
@@ -68,7 +68,7 @@ class Project:
         for pattern in ROOT_FILES:
             for file in ROOT.glob(pattern):
                 copy = path / file.relative_to(ROOT)
-                copy.parent.mkdir(exist_ok=True)
+                copy.parent.mkdir(parents=True, exist_ok=True)
                 shutil.copy(file, copy)
         project = cls(path)
         project.run("git init")
@@ -113,6 +113,11 @@ class Project:
 
     def metrics(self, name: str) -> dict:
         return json.loads((self / f"metrics/{name}.json").read_text())
+
+    def draws_plots_offline(self) -> bool:
+        """Whether `dvc plots show` fills the page that tests/web/test_plots.py tries out."""
+        self.run("dvc plots show")
+        return "function vegaEmbed" in (self / "dvc_plots/index.html").read_text("utf-8")
 
     def results(self) -> dict[str, bytes]:
         folders = ("data/interim", "metrics", "models", "reports")

@@ -62,6 +62,7 @@ def test_upgrade_loses_nothing_and_a_fresh_run_is_up_to_date(carprice, released)
     assert released.repro() == ["environment", "library", *STAGES]
     released.run("dvc status -q")
     assert not list(released.path.rglob("*.table"))
+    assert released.draws_plots_offline()
     for _ in range(2):  # the second replaces the first
         carprice("report")
 

@@ -61,6 +61,7 @@ def test_from_a_wheel_with_sharing_and_upgrades(project, tmp_path):
     clone = Project(tmp_path / "clone", **shell.variables)
     assert not (clone / "data/a_b").exists()
     clone.run("dvc pull")
+    assert clone.draws_plots_offline()
     assert clone.run("carprice predict year=2015 engine_hp=200") == price
     assert clone.repro() == ["environment"]
     clone.run("dvc status -q")

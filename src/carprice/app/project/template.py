@@ -11,6 +11,7 @@ PACKAGE = Path(__file__).resolve().parents[2]
 TEMPLATE = PACKAGE / "app" / "template"
 SAMPLE = "data/sample_cars.csv"
 DOT_FILES = [".dvc/config", ".dvc/.gitignore", ".dvcignore", ".gitattributes", ".gitignore"]
+FOLDERS = {"stages": "*.py", ".dvc/plots": "[a-z]*"}
 FINGERPRINTS = "data/interim/library"
 LIBRARY_STAGES = Path(__file__).with_name("library_stages.yaml")
 
@@ -27,7 +28,7 @@ def source(name: str) -> Path:
 def project_files() -> dict[str, bytes]:
     """Everything but params.yaml and the table, by name in the project."""
     files = {name: source(name).read_bytes() for name in DOT_FILES}
-    files |= {f"stages/{path.name}": path.read_bytes() for path in _stages()}
+    files |= {name: path.read_bytes() for name, path in _folder_files().items()}
     first = LIBRARY_STAGES.read_text().replace("VERSION", pipeline_version())
     text = (
         source("dvc.yaml")
@@ -37,8 +38,22 @@ def project_files() -> dict[str, bytes]:
     return files | {"dvc.yaml": text.replace("\nstages:\n", f"\n{first}\n").encode()}
 
 
-def _stages() -> list[Path]:
-    return sorted(source("stages").glob("*.py"))
+def _folder_files() -> dict[str, Path]:
+    return {
+        f"{folder}/{path.name}": path
+        for folder, pattern in FOLDERS.items()
+        for path in sorted(source(folder).glob(pattern))
+    }
+
+
+def with_offline_plots(config: bytes) -> bytes:
+    """A project's .dvc/config with our page for `dvc plots`, unless it names one already."""
+    if re.search(rb"(?m)^\s*html_template\s*=", config):
+        return config
+    header = rb"(?m)^[ \t]*\[plots\].*"
+    if not re.search(header, config):
+        config = config.rstrip() + b"\n[plots]\n"
+    return re.sub(header, rb"\g<0>\n    html_template = plots/offline.html", config)
 
 
 def fingerprint(files: Iterable[Path]) -> str:
@@ -47,8 +62,8 @@ def fingerprint(files: Iterable[Path]) -> str:
 
 
 def pipeline_version() -> str:
-    """The version of the installed dvc.yaml and stages, which changes whenever they do."""
-    return fingerprint([source("dvc.yaml"), LIBRARY_STAGES, *_stages()])[:12]
+    """The version of the installed dvc.yaml, stages and plots, which changes whenever they do."""
+    return fingerprint([source("dvc.yaml"), LIBRARY_STAGES, *_folder_files().values()])[:12]
 
 
 def project_version(project: Path) -> str | None:

@@ -17,6 +17,7 @@ from carprice.base.writes import write_bytes
 
 # What the stages of version 0.1.0 handed each other, and no stage reads.
 RETIRED = (".table", ".arrays")
+CONFIG = ".dvc/config"
 
 
 def upgrade(project: Path) -> None:
@@ -31,9 +32,10 @@ def upgrade(project: Path) -> None:
     new = {"params.yaml": render(params, {}, text)}
     if version != template.pipeline_version():
         new |= template.project_files()
-        del new[".dvc/config"]  # it holds the user's remotes
     old = {name: (project / name).read_bytes() for name in new if (project / name).exists()}
-    for name in old.keys() & template.DOT_FILES:  # ignore files only gain lines
+    if CONFIG in old:  # it holds the user's remotes
+        new[CONFIG] = template.with_offline_plots(old[CONFIG])
+    for name in (old.keys() - {CONFIG}) & {*template.DOT_FILES}:  # ignore files only gain lines
         lines = old[name].splitlines()
         lines += [line for line in new[name].splitlines() if line not in lines]
         new[name] = b"\n".join(lines) + b"\n"
