@@ -21,7 +21,6 @@ from pathlib import Path
 
 import psutil  # type: ignore[import-untyped]
 
-from carprice.app.service.form import Form
 from carprice.model import PriceModel
 
 HOST, CLIENTS, GRACE_SECONDS = "127.0.0.1", 32, 30
@@ -29,16 +28,18 @@ Post = tuple[str, bytes]
 
 
 @contextmanager
-def serving(model: Path) -> Iterator[tuple[int, int]]:
-    """The port and process id of a server that lives as long as the block."""
+def serving(model: Path) -> Iterator[tuple[int, int, str]]:
+    """The port, process id and token of a server that lives as long as the block."""
     command = [sys.executable, "-m", "carprice", "serve", "--model", str(model), "--port", "0"]
     with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as server:
         try:
             assert server.stdout
-            address = re.search(r"http://127\.0\.0\.1:(\d+)", server.stdout.readline())
+            address = re.search(
+                r"http://127\.0\.0\.1:(\d+)/\?token=(\S+)", server.stdout.readline()
+            )
             if not address:
                 raise RuntimeError(f"the server for {model} did not start")
-            yield int(address[1]), server.pid
+            yield int(address[1]), server.pid, address[2]
         finally:
             server.terminate()
 
@@ -81,7 +82,7 @@ def requests_per_second(
 
 def mixed_posts(model: PriceModel) -> Iterator[Post]:
     """Values never repeat, so memory rises until the caches are full, and must then stop."""
-    example, draw = Form(model, None).example, random.Random(0)
+    example, draw = {f.column: f.usual() for f in model.saved.spec.features}, random.Random(0)
     bad = [b"{", b"[" * 5000, b'{"a": NaN}', b'{"a": 1e999}', b'{"\\ud800": 1}', b"\xff", b"7"]
     while True:
         name = draw.choice(list(example))
@@ -102,7 +103,7 @@ def main() -> None:
     parser.add_argument("--seconds", type=float, default=30)
     options = parser.parse_args()
     posts = mixed_posts(PriceModel.load(options.model))
-    with serving(options.model) as (port, pid), ThreadPoolExecutor(1) as pool:
+    with serving(options.model) as (port, pid, _), ThreadPoolExecutor(1) as pool:
         start, load = time.perf_counter(), pool.submit(send, port, posts, options.seconds)
         while not load.done():
             wait([load], options.seconds / 10)

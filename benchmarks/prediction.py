@@ -120,7 +120,7 @@ def http(scratch: Path) -> None:
     row("FastAPI around LightGBM", f"{peer:,.0f}", "")
     for name, trees in MODELS.items():
         fitted(TASK, trees)[0].save(scratch / "model.json")
-        with serving(scratch / "model.json") as (port, _):
+        with serving(scratch / "model.json") as (port, *_):
             speed = requests_per_second(port, bodies)
         row(f"`carprice serve`, {name}", f"{speed:,.0f}", f"{speed / peer:.1f}×")
 

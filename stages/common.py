@@ -10,6 +10,7 @@ import msgspec
 from carprice.base.errors import InputError
 from carprice.base.params import Params, parse_params
 from carprice.base.process import tune_process
+from carprice.cells.text import printable
 
 T = TypeVar("T")
 
@@ -36,6 +37,6 @@ def run(stage: Callable[[Params], None]) -> None:
     try:
         stage(parse_params(Path("params.yaml").read_bytes(), "params.yaml"))
     except (InputError, OSError) as error:
-        sys.exit(f"error: {error}")
+        sys.exit(printable(f"error: {error}"))
     except KeyboardInterrupt:
         sys.exit(130)

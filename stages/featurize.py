@@ -5,6 +5,7 @@ The market level of a dated table is learned from the validation rows too.
 
 from carprice.base.params import Params
 from carprice.base.writes import write_json
+from carprice.cells.text import printable
 from carprice.data.schema import Schema
 from carprice.data.store import load_table
 from carprice.members.ridge.plan import learn_plan
@@ -19,7 +20,8 @@ def main(params: Params) -> None:
     columns = sum(block.size for block in plan.spec.blocks())
     print(f"{columns:,} columns, with {len(plan.spec.crosses)} crosses.")
     for name, way in plan.spec.directions().items():
-        print(f"As {name} rises, prices only go {way}. features.directions overrules that.")
+        shown = printable(name)
+        print(f"As {shown} rises, prices only go {way}. features.directions overrules that.")
 
 
 if __name__ == "__main__":

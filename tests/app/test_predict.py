@@ -15,7 +15,7 @@ import pytest
 import xlsxwriter
 
 from carprice.app.cli import main
-from carprice.app.pricing.one_car import round_prices
+from carprice.app.pricing.batches import round_prices
 from carprice.estimators import PriceRegressor
 from carprice.files import writers
 from carprice.files.read import read_file
@@ -153,8 +153,8 @@ def test_rounding_follows_the_unit():
 def test_one_car(carprice, model):
     quote = model.quote({"year": 2015, "engine_hp": 200})
     printed = carprice("predict", "Year=2015", "Engine HP= 200").out
-    assert f"Price: {round(quote.predicted_price, 2):.15g}\nRange: " in printed
-    assert "Note: make is missing" in printed
+    assert f"Price: {round(quote.predicted_price, -2):,.0f}\nRange: " in printed
+    assert "Note: Make is missing" in printed
     reply = json.loads(carprice("predict", "year=2015", "--json", "engine_hp=200").out)
     assert reply == {name: getattr(quote, name) for name in ADDED}
 
@@ -165,7 +165,7 @@ def test_explain(carprice, model, cars, tmp_path):
     rows = model.read(cars.rename(columns={"MSRP": "price"}))
     save_comparables(tmp_path / "models" / FILE_NAME, model, rows)
     printed = carprice(*words).out
-    assert re.search(r"^  engine_hp = 400: \+\d+%$", printed, re.MULTILINE)
+    assert re.search(r"^  Engine HP = 400: \+\d+% \(\+[\d,]+\)$", printed, re.MULTILINE)
     assert len(printed.split("how they differ:\n")[1].splitlines()) == 5
     assert printed.replace("\n", "").isprintable()
     reply = json.loads(carprice(*words, "--json").out)

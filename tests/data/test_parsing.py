@@ -95,7 +95,7 @@ def test_a_record_reads_like_a_row():
         {"doors": pd.NA, "engine_hp": pd.NA},
     ] * 2:
         table = parser.parse(from_frame(pd.DataFrame([record]))).table
-        np.testing.assert_equal(parser.parse_records([record]).record(), table.record())
+        np.testing.assert_equal(parser.parse_records([record]).table.record(), table.record())
 
 
 @pytest.mark.parametrize(

@@ -188,7 +188,7 @@ def test_a_cell_to_be_priced_takes_the_reading_that_fits(name, cells, cell, expe
 def test_headers_match_whatever_their_case_and_spacing():
     parser = Parser(Schema([trained(LITRES, "enginesize").field], trained(PRICES, "price").field))
     for header in ("Engine Size", "ENGINE_SIZE", "engineSize"):
-        assert parser.parse_records([{header: 2}]).record() == {"enginesize": 2}
+        assert parser.parse_records([{header: 2}]).table.record() == {"enginesize": 2}
         assert parser.parse(from_frame(pd.DataFrame({header: [2]}))).table.record() == {
             "enginesize": 2
         }

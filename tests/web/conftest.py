@@ -61,11 +61,12 @@ def connect():
 
     @contextmanager
     def client_of(path):
-        with (
-            serving(path) as (port, _),
-            httpx.Client(base_url=f"http://127.0.0.1:{port}", trust_env=False, timeout=30) as http,
-        ):
-            yield http
+        with serving(path) as (port, _, token):
+            headers = {"authorization": f"token {token}"}
+            with httpx.Client(
+                base_url=f"http://127.0.0.1:{port}", headers=headers, trust_env=False, timeout=30
+            ) as http:
+                yield http
 
     return client_of
 

@@ -118,7 +118,7 @@ def test_a_bad_body_is_refused_whether_whole_or_chunked(client, body, status, ca
 def test_health_and_openapi_describe_this_model(client, model_path):
     assert client.get("/health").json()["model_sha256"] == PriceModel.load(model_path).sha256
     schemas = client.get("/openapi.json").json()["components"]["schemas"]
-    assert set(schemas["Car"]["properties"]) == set(CAR)
+    assert set(schemas["Car"]["properties"]) == {*CAR, "price"}
     assert set(schemas["Quote"]["required"]) == set(client.post("/predict", json=CAR).json())
     assert client.get("/docs").status_code == 404
 

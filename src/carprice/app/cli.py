@@ -11,10 +11,12 @@ from carprice import __version__
 from carprice.app.commands import (
     check,
     compare,
+    curve,
     explain,
     fetch,
     init,
     predict,
+    quote,
     repeat,
     report,
     serve,
@@ -24,7 +26,21 @@ from carprice.app.commands import (
 from carprice.app.terminal import warn
 from carprice.base.errors import InputError
 
-COMMANDS = (init, use, fetch, upgrade, predict, explain, check, compare, repeat, report, serve)
+COMMANDS = (
+    init,
+    use,
+    fetch,
+    upgrade,
+    predict,
+    explain,
+    curve,
+    quote,
+    check,
+    compare,
+    repeat,
+    report,
+    serve,
+)
 
 
 def main(argv: Sequence[str] | None = None) -> int:

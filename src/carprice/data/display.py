@@ -14,12 +14,24 @@ _UNITS = {
 }  # fmt: skip
 
 
-class Display:
-    """For one model's schema. Machine output does without it, and keeps the cleaned names."""
+class Naming:
+    """Columns and values as machine output has them: in their cleaned spelling."""
 
     def __init__(self, schema: Schema) -> None:
         self._style = schema.style
         self._fields = {field.name: field for field in (*schema.fields, schema.target)}
+
+    def label(self, name: str) -> str:
+        """What to call a column."""
+        return name
+
+    def value(self, name: str, value: float | str) -> str:
+        """A typed value on one short line."""
+        return self._fields[name].show(value)
+
+
+class Display(Naming):
+    """The same for people, and money too."""
 
     def label(self, name: str) -> str:
         """A column's header: `Engine HP`. A name that is no column's is taken as it is."""
@@ -48,26 +60,37 @@ class Display:
             return "not given"
         if field.kind == "date":
             return field.show(value)
-        number = _grouped(rough(value) if roughly else value)
+        number = self.number(rough(value) if roughly else value)
         return f"{number} {self.unit(name)}".strip().replace(" %", "%")
+
+    @staticmethod
+    def number(number: float) -> str:
+        """With its thousands grouped. Four digits stay together, as they may be a year."""
+        return f"{number:,.10g}" if abs(number) >= 10_000 else f"{number:.6g}"
+
+    def span(self, low: float | None, high: float | None) -> str:
+        """`$16,900 to $23,000`, or "" for no range."""
+        return " to ".join(self.money(end) for end in (low, high) if end is not None)
+
+    def change(self, amount: float) -> str:
+        """An amount with its sign, and all its digits: `+$1,400`."""
+        return ("−" if amount < 0 else "+") + self.money(float(f"{abs(amount):.9g}"), exactly=True)
 
     def money(self, amount: float, exactly: bool = False) -> str:
         """An estimate to three digits, `$29,200`, or a real price `exactly`."""
-        size = abs(amount if exactly else float(f"{amount:.{PRICE_DIGITS}g}"))
-        if exactly and size % 1 and size >= 1:
-            digits = f"{size:,.2f}"
-        elif size >= 10 ** (PRICE_DIGITS - 1) or size % 1 == 0:
+        size = abs(amount if exactly else rounded(amount))
+        if size % 1 == 0:
             digits = f"{size:,.0f}"
         else:
-            digits = f"{size:.{max(2, PRICE_DIGITS - 1 - math.floor(math.log10(size)))}f}"
-        return f"{'−' * (amount < 0)}{self._style.before}{digits}{self._style.after}"
+            digits = f"{size:,.{max(2, PRICE_DIGITS - 1 - math.floor(math.log10(size)))}f}"
+        return f"{'−' if amount < 0 else ''}{self._style.before}{digits}{self._style.after}"
+
+
+def rounded(amount: float) -> float:
+    """An estimate as `money` shows it."""
+    return float(f"{amount:.{PRICE_DIGITS}g}")
 
 
 def percent(share: float) -> str:
     """A change with its sign: 0.123 is `+12%`, and -0.004 is `−0.4%`."""
     return f"{100 * share:+z,.{int(abs(share) < 0.0995)}f}%".replace("-", "−")
-
-
-def _grouped(number: float) -> str:
-    """Four digits stay together, as they may be a year."""
-    return f"{number:,.10g}" if abs(number) >= 10_000 else f"{number:.6g}"

@@ -153,8 +153,9 @@ def _describe_numbers(read: Learned, cells: Column, filled: int) -> str:
         words.append(f"'{shorten(read.field.gap_word)}' is a gap")
     unread = cells.codes[np.isinf(read.values)[cells.codes]]
     if len(unread):
-        share, example = max(len(unread) / filled, 0.001), shorten(cells.values[unread[0]])
-        words.append(f"{share:.1%} unreadable, such as '{scrub(example)}'")
+        share, example = max(len(unread) / filled, 0.001), str(cells.values[unread[0]])
+        such_as = f", such as '{shorten(example)}'" if scrub(example) == example else ""
+        words.append(f"{share:.1%} unreadable{such_as}")
     return "; ".join(words)
 
 

@@ -19,6 +19,7 @@ from carprice.data.table import Table
 from carprice.files.raw import RawTable, blank, from_records
 
 Record = Mapping[Any, Any]
+ASKING = ("price", "askingprice")  # in a record, these stand for the target whatever its name
 
 
 class Unreadable(NamedTuple):
@@ -83,14 +84,15 @@ class Parser:
             )
         return self._parse(raw, given, with_asking)
 
-    def parse_records(self, records: Sequence[Record]) -> Table:
-        """Cars that someone typed, who can correct them: any fault raises CarError."""
+    def parse_records(self, records: Sequence[Record]) -> Parsed:
+        """Cars that someone typed, who can correct them: a fault in an input raises CarError."""
         named = [self._by_name(record, row) for row, record in enumerate(records)]
         raw = from_records("the cars", named)
-        table, unreadable = self._parse(raw, raw.names, with_asking=False)
-        if unreadable:
-            raise CarError(*unreadable[0])
-        return table
+        parsed = self._parse(raw, raw.names, with_asking=True)
+        for fault in parsed.unreadable:
+            if fault.name != self._schema.target.name:
+                raise CarError(*fault)
+        return parsed
 
     def _by_name(self, record: Record, row: int) -> dict[str, Any]:
         if not isinstance(record, (dict, Mapping)):
@@ -99,6 +101,8 @@ class Parser:
         for key, cell in record.items():
             name = key if key in self._known else clean_name(key)
             name = name if name in self._known else self._by_key.get(name_key(name), name)
+            if name not in self._known and name_key(name) in ASKING:
+                name = self._schema.target.name
             if name not in self._known:
                 remedy = suggest(shorten(name), self._schema.kinds)
                 raise CarError(f"the model has no field '{shorten(key)}'; {remedy}", row, name)

@@ -51,7 +51,7 @@ def type_columns(
 def learn_style(raw: RawTable, fields: list[Field], target: Field) -> Style:
     """How the table writes these typed columns."""
     words = {f.name: learn_words(raw.column(f.name)) for f in fields if not f.is_numeric}
-    prices = raw.column(target.name).values[:STUDIED_CELLS] if target.unit else []
+    prices = raw.column(target.name).values[:STUDIED_CELLS].tolist() if target.unit else []
     return Style(words, *learn_money(target.unit, prices))
 
 

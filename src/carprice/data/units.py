@@ -84,7 +84,7 @@ def _gap_word(read: Quantities, counts: Array) -> str:
     words: Counter[str] = Counter()
     for at in np.flatnonzero(np.isinf(read.values)).tolist():
         word = fold(read.raw.values[at]) if type(read.raw.values[at]) is str else "#"
-        if not word.startswith("#") and not any(map(str.isdigit, word)):
+        if not word.startswith("#") and not any(map(str.isdigit, word)) and "@" not in word:
             words[word] += int(counts[at])
     repeated = [word for word, rows in words.items() if rows >= MIN_REPEATS]
     return repeated[0] if len(repeated) == 1 else ""

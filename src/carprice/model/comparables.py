@@ -56,7 +56,7 @@ class Comparables:
         self.model, self.rows = model, rows
         self._kin = model.saved.kin()
         self._kin_codes = [_level_codes(feature, rows) for feature in self._kin]
-        self._naming = list(dict.fromkeys(feature.column for feature in self._kin))
+        self._naming = model.saved.names()
         self._spreads = {}
         for field in model.fields:
             if field.is_numeric:
@@ -100,8 +100,8 @@ class Comparables:
         # Shared words count too, but splitting texts is slow, so only the shortlist gets credit.
         for name in (field.name for field in given if field.kind in ("text", "tags")):
             column, asked = self.rows.columns[name], str(record[name])
-            cells = column.values[column.codes[closest]].tolist()
-            overlap = {cell: _overlap(cell, asked) for cell in set(cells) - {asked}}
+            cells, words = column.values[column.codes[closest]].tolist(), set(text.words(asked))
+            overlap = {cell: _overlap(cell, words) for cell in set(cells) - {asked}}
             distance[closest] -= weights[name] * np.array([overlap.get(c, 0.0) for c in cells])
         found = []
         for row in closest[np.argsort(distance[closest], kind="stable")[:COUNT]].tolist():
@@ -126,6 +126,6 @@ def _level_codes(feature: Feature, table: Table) -> Array:
     return encoded.variables[:, 0].take(encoded.codes)
 
 
-def _overlap(one: str, other: str) -> float:
-    first, second = set(text.words(one)), set(text.words(other))
-    return len(first & second) / (len(first | second) + 1)
+def _overlap(cell: str, words: set[str]) -> float:
+    own = set(text.words(cell))
+    return len(own & words) / (len(own | words) + 1)

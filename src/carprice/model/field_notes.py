@@ -1,7 +1,7 @@
 """What there is to say of one field's values: gaps, unseen ones, and numbers outside training."""
 
 from bisect import bisect
-from functools import cached_property
+from functools import cached_property, partial
 from typing import NamedTuple
 
 import numpy as np
@@ -9,6 +9,7 @@ import numpy as np
 from carprice.base.columns import Column, is_gap, remembered
 from carprice.base.errors import nearest
 from carprice.cells.text import shorten
+from carprice.data.display import Naming
 from carprice.data.schema import Field
 from carprice.model.saved import SavedModel
 from carprice.model.unknown.blanks import is_far
@@ -37,7 +38,8 @@ class ByKind(NamedTuple):
 class FieldNotes:
     """`of(column)` gives the notes on a typed column."""
 
-    def __init__(self, field: Field, saved: SavedModel) -> None:
+    def __init__(self, field: Field, saved: SavedModel, naming: Naming) -> None:
+        self._label, self._show = naming.label(field.name), partial(naming.value, field.name)
         self.field, self._limits = field, saved.facts[field.name].limits
         own = [feature for feature in saved.spec.features if feature.column == field.name]
         self._filling = next(filter(None, (f.describe_fill(field) for f in own)), "")
@@ -60,15 +62,16 @@ class FieldNotes:
         return ByKind(*(Noted(rows.tolist(), texts[column.codes[rows]].tolist()) for rows in found))
 
     def _of_value(self, value: float | str) -> str:
-        name = self.field.name
+        name = self._label
         if value != value or value == "":
             return f"{name} is missing{self._filling}"
         if isinstance(value, str):
             new = self._vocabulary.unseen(value)[:NOTED_TAGS] if self._vocabulary else []
-            return SEPARATOR.join(f"{name} '{v}' is {self._unknown(v)}" for v in map(shorten, new))
+            texts = (f"{name} '{self._show(v)}' is {self._unknown(shorten(v))}" for v in new)
+            return SEPARATOR.join(texts)
         if not self._limits:
             return ""
-        shown, low, high = map(self.field.show, (value, *self._limits))
+        shown, low, high = map(self._show, (value, *self._limits))
         return f"{name} {shown} is outside the training range, {low} to {high}"
 
     def _unknown(self, value: str) -> str:
@@ -79,7 +82,7 @@ class FieldNotes:
             # One slip leaves either the start or the end intact, so look where each one sorts.
             known = _around(known, value) + [w[::-1] for w in _around(backwards, value[::-1])]
         match = nearest(value, known)
-        return "unknown to the model" + (f" (nearest: '{shorten(match)}')" if match else "")
+        return "unknown to the model" + (f" (nearest: '{self._show(match)}')" if match else "")
 
     @cached_property
     def _spellings(self) -> tuple[list[str], list[str]]:

@@ -6,7 +6,7 @@ import msgspec
 import numpy as np
 
 from carprice.base.columns import Array, Column, compact, is_gap, value_counts
-from carprice.cells.text import shorten
+from carprice.data.display import Naming
 from carprice.data.table import Table, row_keys, sample
 
 WELL_KNOWN_ROWS = 3
@@ -23,14 +23,15 @@ class Pairing(msgspec.Struct, frozen=True):
     partners: dict[str, list[str]]
     well_known: list[str]
 
-    def note(self, fine: str, broad: str) -> str:
+    def note(self, naming: Naming, fine: str, broad: str) -> str:
         """What to say of this pair of values, or "" if it is no surprise."""
         seen = self.partners.get(fine, [broad])
         if broad in seen or broad not in self.well_known:
             return ""
+        usual = ", ".join(naming.value(self.broad, partner) for partner in seen[:3])
         return (
-            f"{self.broad} '{shorten(broad)}' was never seen with {self.fine} '{shorten(fine)}', "
-            f"which goes with {', '.join(map(shorten, seen[:3]))}"
+            f"{naming.label(self.broad)} '{naming.value(self.broad, broad)}' was never seen with "
+            f"{naming.label(self.fine)} '{naming.value(self.fine, fine)}', which goes with {usual}"
         )
 
 

@@ -57,7 +57,7 @@ class Predictor:
         car, unknown = self.blanks(car)
         if unknown is None:
             return self.whole.attribute(car)
-        order = [*(feature.column for feature in self.saved.kin()), *self.saved.ranked()]
+        order = [*self.saved.names(), *self.saved.ranked()]
         order += {self.saved.schema.date} & {*self.names}
         places = [self.names.index(name) for name in dict.fromkeys(order)]
         given = [place for place in places if not unknown[0, place]]
@@ -66,6 +66,12 @@ class Predictor:
         logs = self._average(car.take(np.zeros(len(masks), np.intp)), masks, False).logs
         steps = zip(given, np.diff(logs)[:, None], strict=True)
         return Attribution(logs[:1], {self.names[place]: step for place, step in steps})
+
+    def likely_values(self, car: Table) -> dict[str, float | str]:
+        """What one row's unknown fields probably are, most important first."""
+        car, unknown = self.blanks(car)
+        likely = {} if unknown is None else self.adviser.likely_values(car, unknown)
+        return {name: likely[name] for name in self.saved.ranked() if name in likely}
 
     def _at_market(self, table: Table, with_range: bool) -> Estimate:
         logs, squared_half = estimate = self._estimate(*self.blanks(table), with_range)

@@ -1,9 +1,10 @@
 """The one way from raw values to a price: cells, typed rows, prices and notes."""
 
 import math
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from functools import cached_property
 from hashlib import sha256
+from itertools import pairwise
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeVar, overload
 
@@ -11,10 +12,12 @@ import msgspec
 import numpy as np
 
 from carprice.base.columns import Array, object_array
-from carprice.base.errors import InputError
+from carprice.base.errors import CarError, InputError, suggest
 from carprice.base.writes import write_bytes
-from carprice.data.display import Display
-from carprice.data.parse import Parser, Record
+from carprice.cells.text import clean_name, name_key, shorten
+from carprice.data.display import Display, Naming
+from carprice.data.parse import Parsed, Parser, Record
+from carprice.data.schema import Field
 from carprice.data.table import Table
 from carprice.features.design import Design
 from carprice.files.frames import frame_like, from_frame
@@ -22,8 +25,10 @@ from carprice.files.raw import RawTable
 from carprice.model.field_notes import SEPARATOR
 from carprice.model.notes import Notes
 from carprice.model.predictor import Predictor
-from carprice.model.results import Adjustment, Explanation, Quote
+from carprice.model.reasons import LIMIT, MARKET, reasons
+from carprice.model.results import Adjustment, Explanation, Point, Prices, Quote
 from carprice.model.saved import damaged, decode
+from carprice.model.what_if import MAX_POINTS, usual_values, varied
 
 if TYPE_CHECKING:
     from narwhals.typing import IntoDataFrame
@@ -46,7 +51,7 @@ class PriceModel:
             self.predictor = Predictor(self.saved)
             used = {self.schema.date, *self.predictor.names}
             self.fields = [field for field in self.schema.fields if field.name in used]
-            self._notes = Notes(self.predictor)
+            self._notes = Notes(self.predictor, Naming(self.schema))
         except (ValueError, LookupError) as error:
             raise damaged(source, str(error)) from None
 
@@ -76,7 +81,7 @@ class PriceModel:
     def read(self, cars: "Record | IntoDataFrame | Table") -> Table:
         """Typed rows. An unreadable cell raises CarError in a dict, and warns in a frame."""
         if isinstance(cars, (dict, Mapping)):
-            return self.parser.parse_records([cars])
+            return self.parser.parse_records([cars]).table
         return cars if isinstance(cars, Table) else self.parser.parse(from_frame(cars)).warned()
 
     @overload
@@ -93,18 +98,28 @@ class PriceModel:
     @overload
     def quote(self, cars: Frame) -> Frame: ...
     def quote(self, cars: Any) -> Any:
-        """The price with its range and notes. A frame with asking prices also gets verdicts."""
+        """The price with its range and notes. An asking price also gets a verdict."""
         if isinstance(cars, Mapping):
-            return self.quote_rows(self.read(cars))[0]
+            return self.quote_rows(self.parser.parse_records([cars]))[0]
         return frame_like(cars, self.quote_raw(from_frame(cars)))
 
-    def quote_rows(self, table: Table) -> list[Quote]:
+    def quote_rows(self, parsed: Parsed) -> list[Quote]:
         """One quote for each typed row."""
-        prices = np.column_stack(self.predictor.prices(table)).tolist()
-        if not self.saved.ranges:
-            prices = [(price, None, None) for price, _, _ in prices]
-        rows = zip(prices, self._notes.of(table), self.dates(table).tolist(), strict=True)
-        return [Quote(price, low, high, notes, day) for (price, low, high), notes, day in rows]
+        table, ranges = parsed.table, self.saved.ranges
+        prices = self.predictor.prices(table)
+        columns = [column.tolist() for column in prices[: 3 if ranges else 1]]
+        columns += [[None] * len(table)] * (3 - len(columns))
+        columns += [self._notes_of(parsed), self.dates(table).tolist()]
+        if (table.prices > 0).any():
+            verdicts, gaps = (column.tolist() for column in prices.verdicts(table.prices).values())
+            columns += [[v or None for v in verdicts], [g if g == g else None for g in gaps]]
+        return list(map(Quote, *columns))
+
+    def _notes_of(self, parsed: Parsed) -> list[list[str]]:
+        notes = self._notes.of(parsed.table)
+        for cell in reversed(parsed.unreadable):
+            notes[cell.row].insert(0, cell.message)
+        return notes
 
     def dates(self, table: Table) -> Array:
         """The date that each row is priced for, as text, or None without a market level."""
@@ -115,10 +130,8 @@ class PriceModel:
 
     def quote_raw(self, raw: RawTable) -> dict[str, Array]:
         """The columns to add to a table. A bad cell is a noted gap; a torn row has no price."""
-        table, unreadable = self.parser.parse(raw, with_asking=True)
-        prices, notes = self.predictor.prices(table), self._notes.of(table)
-        for cell in reversed(unreadable):
-            notes[cell.row].insert(0, cell.message)
+        table, _ = parsed = self.parser.parse(raw, with_asking=True)
+        prices, notes = self.predictor.prices(table), self._notes_of(parsed)
         for row, reason in raw.faults.items():
             notes[row] = [reason]
             for column in prices:
@@ -129,36 +142,65 @@ class PriceModel:
         has_asking = self.schema.target.name in self.parser.names(raw)
         return added | (prices.verdicts(table.prices) if has_asking else {})
 
-    def explain(self, car: Record | Table) -> Explanation:
+    def explain(self, car: Record | Parsed) -> Explanation:
         """Why this price: a typical one, and what each column does to it, largest first."""
-        table = self.read(car)
-        typical, effects = self.predictor.attribute(table)
-        typical = np.asarray(typical)
-        shown = self.show(table)
-        log = typical.item() + sum(effect.item() for effect in effects.values())
-        of_date = effects.pop(self.schema.date, np.zeros(1))  # how its segment has moved
-        steps = [(name, shown[name], effect.item()) for name, effect in effects.items()]
-        if excess := float(np.clip(log, *self.saved.log_limits)) - log:
-            steps.append(("price limit", "reached", excess))
-        (quote,), ranges = self.quote_rows(table), self.saved.ranges
-        if market := self.saved.market:
-            level, _ = market.at(table)
-            steps.append(("market level", str(quote.as_of), (level + of_date).item()))
-        steps.sort(key=lambda step: -abs(step[2]))
+        parsed = car if isinstance(car, Parsed) else self.parser.parse_records([car])
+        (quote,), ranges = self.quote_rows(parsed), self.saved.ranges
+        typical, steps = reasons(self.predictor, parsed.table)
+        shown = self.show(parsed.table) | {MARKET: str(quote.as_of), LIMIT: "reached"}
+        path = self.saved.spec.to_price(np.cumsum([typical, *steps.values()])).tolist()
+        adjustments = [
+            Adjustment(name, shown[name], step, 100 * math.expm1(min(step, 100)), after - before)
+            for (name, step), (before, after) in zip(steps.items(), pairwise(path), strict=True)
+        ]
+        likely = self.predictor.likely_values(parsed.table)
         return Explanation(
             *msgspec.structs.astuple(quote),
             range_level=ranges.level if ranges else None,
-            typical_price=self.saved.spec.to_price(typical).item(),
-            typical_log=typical.item(),
-            adjustments=[Adjustment(*s, 100 * math.expm1(min(s[2], 100))) for s in steps],
-            assumed=self._assumed(table),
+            typical_price=path[0],
+            typical_log=typical,
+            adjustments=adjustments,
+            assumed={n: self.schema.find(n, "").show_roughly(v) for n, v in likely.items()},
         )
 
-    def _assumed(self, car: Table) -> dict[str, str]:
-        car, unknown = self.predictor.blanks(car)
-        likely = {} if unknown is None else self.predictor.adviser.likely_values(car, unknown)
-        fields = {field.name: field for field in self.fields}
-        return {n: fields[n].show_roughly(likely[n]) for n in self.saved.ranked() if n in likely}
+    def curve(self, car: Record, column: str, values: Iterable[Any] | None = None) -> Any:
+        """The car's price with each of the values in `column`, by default its usual ones.
+
+        A pandas frame of `column`, `predicted_price`, `price_low` and `price_high`.
+        """
+        import pandas as pd
+
+        given = None if values is None else list(values)
+        points = self.curve_points(self.read(car), column, given)
+        frame = pd.DataFrame(
+            map(msgspec.structs.astuple, points), columns=[column, *Prices._fields]
+        )
+        frame = frame.astype(dict.fromkeys(Prices._fields, float))
+        return frame if given is None else frame.assign(**{column: given})
+
+    def curve_points(self, car: Table, column: str, cells: list[Any] | None = None) -> list[Point]:
+        """As `curve`, for one typed row. Values come back typed, and dates as text."""
+        field = self.field(column)
+        if cells is None:
+            values = usual_values(self.saved, car, field)
+        elif len(cells) > MAX_POINTS:
+            raise InputError(f"a curve has at most {MAX_POINTS:,} values; give fewer")
+        else:  # each alone, as it would be read in a car of its own
+            values = [self.read({field.name: cell}).record()[field.name] for cell in cells]
+        prices = np.column_stack(self.predictor.prices(varied(car, field, values))).tolist()
+        named = map(field.show, values) if field.kind == "date" else values
+        return [
+            Point(value, price, low, high) if self.saved.ranges else Point(value, price, None, None)
+            for value, (price, low, high) in zip(named, prices, strict=True)
+        ]
+
+    def field(self, label: str) -> Field:
+        """The input with this name, in any spelling."""
+        for field in self.fields:
+            if name_key(field.name) == name_key(label):
+                return field
+        remedy = suggest(shorten(clean_name(label)), (field.name for field in self.fields))
+        raise CarError(f"the model has no field '{shorten(label)}'; {remedy}")
 
     def show(self, table: Table, row: int = 0) -> dict[str, str]:
         """One typed row's fields, as people write them."""

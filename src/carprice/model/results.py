@@ -11,7 +11,8 @@ from carprice.base.columns import Array
 class Quote(msgspec.Struct, frozen=True, omit_defaults=True):
     """The range is None when there were too few rows to calibrate one.
 
-    `as_of` is the date that the price is for, if the model has a market level.
+    `as_of` is the date that the price is for, if the model has a market level. `verdict` and
+    `gap_pct` are there if an asking price was given.
     """
 
     predicted_price: float
@@ -19,15 +20,21 @@ class Quote(msgspec.Struct, frozen=True, omit_defaults=True):
     price_high: float | None
     notes: list[str]
     as_of: str | None = None
+    verdict: str | None = None
+    gap_pct: float | None = None
 
 
 class Adjustment(msgspec.Struct, frozen=True):
-    """What one column's value does to the price."""
+    """What one column's value does to the price.
+
+    `amount` is the change in money, with the adjustments applied in their order.
+    """
 
     column: str
     value: str
     log_effect: float
     percent: float
+    amount: float
 
 
 class Explanation(Quote, frozen=True, kw_only=True):
@@ -41,6 +48,15 @@ class Explanation(Quote, frozen=True, kw_only=True):
     typical_log: float
     adjustments: list[Adjustment]
     assumed: dict[str, str]
+
+
+class Point(msgspec.Struct, frozen=True):
+    """One car's price if a column had this `value`."""
+
+    value: float | str
+    predicted_price: float
+    price_low: float | None
+    price_high: float | None
 
 
 class Prices(NamedTuple):

@@ -23,10 +23,14 @@ FAR_MORE = 3.0
 
 
 class FieldFacts(msgspec.Struct, frozen=True):
-    """The spread of a column's effect in training, and a number's lowest and highest."""
+    """The spread of a column's effect in training, and a number's lowest and highest.
+
+    `steps` are the values along which a number's what-if curve runs.
+    """
 
     importance: float
     limits: tuple[float, float] | None
+    steps: list[float] = []
 
 
 class SavedModel(msgspec.Struct, frozen=True):
@@ -66,6 +70,18 @@ class SavedModel(msgspec.Struct, frozen=True):
             if name in named and self.facts[name].importance > least:
                 return [named[name]]
         return kin
+
+    def names(self) -> list[str]:
+        """The columns that name a thing, broadest first: those of `kin`, or one and its partner."""
+        names = list(dict.fromkeys(feature.column for feature in self.kin()))
+        for pairing in self.pairings if len(names) < 2 else ():
+            pair, is_category = (
+                [pairing.broad, pairing.fine],
+                self.schema.kinds[pairing.fine] == "category",
+            )
+            if names == pair[:1] or (is_category and names in ([], pair[1:])):
+                return pair
+        return names
 
     def ranked(self) -> list[str]:
         """The fields' names, from the one that moves the price most. The date is not one."""

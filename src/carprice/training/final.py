@@ -13,6 +13,7 @@ from carprice.members.trees.booster import Boosters
 from carprice.model import PriceModel
 from carprice.model.pairings import learn_pairings
 from carprice.model.saved import FieldFacts, SavedModel, encode
+from carprice.model.what_if import usual_steps
 from carprice.model.whole import WholeModel
 from carprice.training.ranges import calibrate, with_gap_variances
 from carprice.training.tune import Choice
@@ -76,12 +77,14 @@ def _vocabulary(spec: Spec) -> dict[str, list[str]]:
 
 def _described(saved: SavedModel, table: Table) -> SavedModel:
     """With what reasons and notes need to know of the training rows."""
-    facts, effects = {}, WholeModel(saved).ridge_effects(sample(table, FACT_ROWS))
+    few = sample(table, FACT_ROWS)
+    facts, effects = {}, WholeModel(saved).ridge_effects(few)
     for name, effect in effects.items():
-        values, limits = table.columns[name].values, None
+        values, limits, steps = table.columns[name].values, None, []
         if values.dtype != object and not np.isnan(values).all():
             limits = float(np.nanmin(values)), float(np.nanmax(values))
-        facts[name] = FieldFacts(float(effect.std()), limits)
+            steps = usual_steps(few.columns[name].cells())
+        facts[name] = FieldFacts(float(effect.std()), limits, steps)
     if market := saved.market:
         spread = float(market.of_training_rows(table).std())
         facts[market.column] = FieldFacts(spread, (market.first, market.latest))

@@ -15,6 +15,6 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 def run(args: Namespace) -> None:
     """Print the price, its reasons and comparable rows."""
-    from carprice.app.pricing.one_car import explain
+    from carprice.app.pricing.one_car import answer_for, explain
 
-    explain(args.model, args.words, args.json, args.as_of)
+    explain(answer_for(args.model, args.words, args.as_of, with_records=True), args.json)

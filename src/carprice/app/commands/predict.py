@@ -29,6 +29,6 @@ def run(args: Namespace) -> None:
     elif args.output:
         raise InputError("--output is for a file; give one FILE, or use --json for one car")
     else:
-        from carprice.app.pricing.one_car import predict
+        from carprice.app.pricing.one_car import answer_for, predict
 
-        predict(args.model, args.words, args.json, args.as_of)
+        predict(answer_for(args.model, args.words, args.as_of, with_records=False), args.json)

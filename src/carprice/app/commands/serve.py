@@ -11,7 +11,7 @@ def add_arguments(parser: ArgumentParser) -> None:
     option = parser.add_argument
     option("--host", default="127.0.0.1", help="default: %(default)s")
     option("--port", type=int, default=8000, help="default: %(default)s")
-    option("--share-comparables", action="store_true", help="serve training rows beyond loopback")
+    option("--share-comparables", action="store_true", help="show training rows without the token")
     add_model(parser)
 
 

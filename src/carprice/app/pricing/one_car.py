@@ -1,62 +1,79 @@
-"""`carprice predict key=value...` and `carprice explain`."""
+"""`carprice predict`, `explain` and `curve` for the car that KEY=VALUE words describe."""
 
 import json
+from collections.abc import Iterator
 from pathlib import Path
 
 import msgspec
-import numpy as np
 
+from carprice.app.quote.answer import Answer, Appraiser
 from carprice.app.terminal import say
-from carprice.base.columns import Array
 from carprice.base.errors import InputError
 from carprice.cells.text import name_key
 from carprice.data.schema import Schema
 from carprice.model import PriceModel
-from carprice.model.comparables import FILE_NAME, Comparable, Comparables
-from carprice.model.results import Quote
-
-SIGNIFICANT_DIGITS = 7
+from carprice.model.comparables import FILE_NAME, Comparables
 
 
-def round_prices(prices: Array) -> Array:
-    """To the cent, or finer where the unit is large, as with thousands or lakh."""
-    size = np.floor(np.log10(np.where(prices > 0, prices, 1)))
-    scale = 10 ** np.maximum(SIGNIFICANT_DIGITS - 1 - size, 2)
-    rounded: Array = np.round(prices * scale) / scale
-    return rounded
-
-
-def predict(model_path: Path, words: list[str], as_json: bool, as_of: str | None) -> None:
-    """Print the price, range and notes of the car that the KEY=VALUE words describe."""
+def answer_for(model_path: Path, words: list[str], as_of: str | None, with_records: bool) -> Answer:
+    """Load the model, and read the car."""
     model = PriceModel.load(model_path, as_of)
-    car = _car(words, model.schema)
-    quote = model.quote(car)
+    parsed = model.parser.parse_records([_car(words, model.schema)])
+    comparables = Comparables.beside(model_path, model) if with_records else None
+    return Answer(Appraiser(model, comparables), parsed)
+
+
+def predict(answer: Answer, as_json: bool) -> None:
+    """Print the price, range, verdict and notes."""
     if as_json:
-        print(json.dumps(msgspec.to_builtins(quote), indent=2))
+        _print_json(answer.quote)
     else:
-        say(*_quote_lines(quote, model))
+        say(*_quote_lines(answer))
 
 
-def explain(model_path: Path, words: list[str], as_json: bool, as_of: str | None) -> None:
+def explain(answer: Answer, as_json: bool) -> None:
     """Print what `predict` does, then the reasons and the most similar training rows."""
-    model = PriceModel.load(model_path, as_of)
-    car = _car(words, model.schema)
-    why, rows = model.explain(car), Comparables.beside(model_path, model)
-    similar = rows.nearest(car) if rows else []
     if as_json:
-        parts = msgspec.to_builtins(why) | {"comparables": msgspec.to_builtins(similar)}
-        print(json.dumps(parts, indent=2))
+        rows = answer.appraiser.comparables
+        similar = rows.nearest(answer.car) if rows else []
+        _print_json(msgspec.to_builtins(answer.why) | {"comparables": similar})
         return
-    say(*_quote_lines(why, model), "")
-    say(f"From a typical price of {_price(why.typical_price)}, one after another:")
-    say(*(f"  {a.column} = {a.value}: {_percent(a.percent)}" for a in why.adjustments), "")
-    if why.assumed:
+    answer.most_reasons = len(answer.why.adjustments)
+    say(*_quote_lines(answer), "")
+    say(f"From a typical price of {answer.display.money(answer.why.typical_price)}, in turn:")
+    say(*(f"  {r.label} = {r.value}: {r.percent} ({r.amount})" for r in answer.reasons), "")
+    if assumed := answer.assumed:
         say("Not given, and so averaged over:")
-        say(*(f"  {name}: probably {value}" for name, value in why.assumed.items()), "")
-    if similar:
-        say("The most similar training rows, and how they differ:", *map(_comparison, similar))
-    else:
+        say(*(f"  {fact.label}: probably {fact.value}" for fact in assumed), "")
+    if not answer.similar:
         say(f"No comparable rows: {FILE_NAME} is not beside the model.")
+        return
+    say("The most similar training rows, and how they differ:")
+    for row in answer.similar:
+        name = ", ".join(filter(None, [row.name, row.date, row.place]))
+        differences = ", ".join(f"{f.label} = {f.value}" for f in row.facts if f.differs)
+        say(f"  {row.price:>12}  {name}" + f": {differences}" * bool(differences))
+
+
+def curve(answer: Answer, column: str, cells: list[str] | None, as_json: bool) -> None:
+    """Print the car's price at each value of the column."""
+    model, display = answer.model, answer.display
+    name, points = model.field(column).name, model.curve_points(answer.car, column, cells)
+    if as_json:
+        _print_json({"column": name, "points": points})
+        return
+    rows = [(display.label(name), "Price", f"Range ({answer.level})" * bool(answer.range))]
+    for point in points:
+        value = str(point.value) if model.field(name).kind == "date" else None
+        span = display.span(point.price_low, point.price_high)
+        rows.append(
+            (value or display.value(name, point.value), display.money(point.predicted_price), span)
+        )
+    first, second = (max(len(row[n]) for row in rows) for n in (0, 1))
+    say(*(f"{value:{first}}  {price:>{second}}  {span}".rstrip() for value, price, span in rows))
+    others = (texts for topic, texts in answer.notes.items() if topic != name)
+    for text in (text for texts in others for text in texts if text in answer.warnings):
+        say(f"Note: {text}")
 
 
 def _car(words: list[str], schema: Schema) -> dict[str, str]:
@@ -75,26 +92,17 @@ def _car(words: list[str], schema: Schema) -> dict[str, str]:
     return car
 
 
-def _quote_lines(quote: Quote, model: PriceModel) -> list[str]:
-    lines = [f"Price: {_price(quote.predicted_price)}"]
-    if model.saved.ranges and quote.price_low is not None and quote.price_high is not None:
-        level = f"{100 * model.saved.ranges.level:g}%"
-        lines.append(f"Range: {_price(quote.price_low)} to {_price(quote.price_high)} ({level})")
-    if quote.as_of:
-        lines.append(f"As of: {quote.as_of}")
-    return lines + [f"Note: {note}" for note in quote.notes]
+def _quote_lines(answer: Answer) -> Iterator[str]:
+    yield f"Price: {answer.price}"
+    if answer.range:
+        yield f"Range: {answer.range} ({answer.level})"
+    if answer.quote.as_of:
+        yield f"As of: {answer.quote.as_of}"
+    if answer.verdict:
+        yield f"Verdict: {answer.verdict}"
+    yield from (f"Note: {note}" for note in (*answer.warnings, *answer.gaps, *answer.advice))
 
 
-def _price(price: float) -> str:
-    return f"{float(round_prices(np.array(price))):.15g}"
-
-
-def _percent(percent: float) -> str:
-    decimals = 0 if abs(percent) >= 10 else 1
-    return f"{percent:+z.{decimals}f}%"
-
-
-def _comparison(row: Comparable) -> str:
-    differences = ", ".join(f"{name} = {value}" for name, value in row.differences.items())
-    name = ", ".join(filter(None, [row.name, row.date, f"row {row.row}" if row.row else ""]))
-    return f"  {_price(row.price):>10}  {name}: {differences or 'the same in every field given'}"
+def _print_json(content: object) -> None:
+    """In ASCII, so that no control character reaches a terminal."""
+    print(json.dumps(msgspec.to_builtins(content), indent=2))

@@ -6,17 +6,13 @@ from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
 
-import numpy as np
-
 from carprice.app.checking.checkup import Glance
 from carprice.app.checking.wording import in_brief
 from carprice.app.outputs import check_output
-from carprice.app.pricing.one_car import round_prices
+from carprice.app.pricing.batches import priced_batches
 from carprice.app.terminal import show_progress, warn
-from carprice.base.columns import Column, encode, object_array
 from carprice.base.errors import InputError
 from carprice.base.writes import replacing
-from carprice.files.raw import RawTable
 from carprice.files.read import read_batches
 from carprice.files.writers import WRITERS, Batch, stream_csv
 from carprice.model import PriceModel
@@ -30,7 +26,7 @@ def price_file(model_path: Path, table: Path, output: Path | None, as_of: str | 
         check_output(output, WRITERS, _is_priced)
     model = PriceModel.load(model_path, as_of)
     glance = Glance(model_path, model, table)
-    batches = _priced_batches(model, table, glance)
+    batches = _with_progress(priced_batches(model, table, warn, glance.add))
     try:
         if output is None:
             stream_csv(batches, sys.stdout.buffer)
@@ -56,38 +52,10 @@ def _is_priced(file: Path) -> bool:
     return False
 
 
-def _priced_batches(model: PriceModel, table: Path, glance: Glance) -> Iterator[Batch]:
-    headers: list[str] = []
+def _with_progress(batches: Iterator[Batch]) -> Iterator[Batch]:
     rows = 0
-    for raw in read_batches(table):
-        for note in raw.notes:
-            warn(note)
-        added = model.quote_raw(raw)
-        glance.add(raw, added)
-        if raw.sheets:
-            places = np.searchsorted(list(raw.sheets.values()), raw.row_numbers) - 1
-            added["sheet"] = object_array(raw.sheets)[places]
-        for position, cells in raw.overflow.items():
-            added["notes"][position] += f" (left over: {raw.separator.join(map(str, cells))})"
-        headers = headers or [*raw.headers, *(_free_name(name, raw) for name in added)]
-        columns = list(raw.columns)
-        for name, values in added.items():
-            if values.dtype == object:
-                columns.append(encode(values.tolist()))
-            else:
-                rounded = np.round(values, 1) + 0.0 if name == "gap_pct" else round_prices(values)
-                columns.append(Column(rounded, np.arange(len(raw))))
+    for batch in batches:
         show_progress("")  # the rows may be going to the same terminal
-        yield Batch(headers, columns)
-        rows += len(raw)
+        yield batch
+        rows += len(batch.columns[0].codes)
         show_progress(f"Priced {rows:,} rows")
-
-
-def _free_name(name: str, raw: RawTable) -> str:
-    """The file's own columns keep their names."""
-    free = name
-    while free in raw.positions:
-        free = f"new_{free}"
-    if free != name:
-        warn(f"{raw.source} already has a column {name}, so the added one is {free}.")
-    return free

@@ -2,6 +2,7 @@
 
 import json
 import math
+from collections.abc import AsyncIterator
 from typing import Any
 
 import msgspec
@@ -10,7 +11,7 @@ from starlette.requests import ClientDisconnect
 
 from carprice.base.errors import CarError
 from carprice.cells.text import name_key, shorten
-from carprice.data.table import Table
+from carprice.data.parse import Parsed
 from carprice.model import PriceModel
 
 MAX_BODY_BYTES = 8 * 2**20
@@ -26,6 +27,14 @@ class Problem(msgspec.Struct):
     field: str | None
 
 
+class CurveRequest(msgspec.Struct, forbid_unknown_fields=True):
+    """Without `values`, the curve runs over the column's usual ones."""
+
+    column: str
+    car: dict[str, Any] = {}
+    values: list[Any] | None = None
+
+
 class Refusal(Exception):
     """A 4xx reply."""
 
@@ -38,19 +47,24 @@ class Refusal(Exception):
 
 
 async def read_body(request: Request) -> bytes:
-    """Counted as it arrives, because a chunked body declares no length."""
-    declared, body = int(request.headers.get("content-length", 0)), bytearray()
-    try:
-        if declared <= MAX_BODY_BYTES:
+    """The whole of a body that is within the limit."""
+    return b"".join([chunk async for chunk in read_chunks(request, MAX_BODY_BYTES)])
+
+
+async def read_chunks(request: Request, limit: int) -> AsyncIterator[bytes]:
+    """Counted as they arrive, because a chunked body declares no length."""
+    size = 0
+    if int(request.headers.get("content-length", 0)) <= limit:
+        try:
             async for chunk in request.stream():
-                body += chunk
-                if len(body) > MAX_BODY_BYTES:
+                if (size := size + len(chunk)) > limit:
                     break
-    except ClientDisconnect:
-        raise Refusal(400, "the body was cut off") from None
-    if max(declared, len(body)) > MAX_BODY_BYTES:
-        raise Refusal(413, f"the body is over {MAX_BODY_BYTES:,} bytes; send it in parts")
-    return bytes(body)
+                yield chunk
+            else:
+                return
+        except ClientDisconnect:
+            raise Refusal(400, "the body was cut off") from None
+    raise Refusal(413, f"the body is over {limit:,} bytes; send it in parts")
 
 
 def decode(body: bytes) -> Any:
@@ -67,23 +81,32 @@ def decode(body: bytes) -> Any:
         raise Refusal(400, f"the body is not valid UTF-8 JSON ({error})") from None
 
 
-def parse_cars(model: PriceModel, given: Any, may_be_list: bool = False) -> Table:
+def parse_cars(model: PriceModel, given: Any, may_be_list: bool = False) -> Parsed:
     """The model's own reading of a car or a list, with any complaint traced to its field."""
     is_list = may_be_list and isinstance(given, list)
     cars = given if is_list else [given]
     if len(cars) > MAX_CARS:
         raise Refusal(413, f"the list has over {MAX_CARS:,} entries; send it in parts")
     try:
-        table = model.parser.parse_records(cars)
+        parsed = model.parser.parse_records(cars)
         for row, car in enumerate(cars):
             for key in (k for k, v in car.items() if isinstance(v, str) and _safe(v) != v):
                 message = f"{shorten(key)} has a lone surrogate; send valid Unicode"
                 raise CarError(message, row, key)
-        return table
+        return parsed
     except CarError as error:
         keys = cars[error.row] if error.name is not None else ()
         field = next((key for key in keys if name_key(key) == name_key(error.name)), None)
         raise Refusal(422, str(error), error.row if is_list else None, field) from None
+
+
+def parse_curve(given: Any) -> CurveRequest:
+    """The body of a request for a curve."""
+    try:
+        return msgspec.convert(given, CurveRequest)
+    except (msgspec.ValidationError, UnicodeError) as error:
+        example = '{"car": {"make": "audi"}, "column": "year"}'
+        raise Refusal(422, f"{shorten(error)}; send an object such as {example}") from None
 
 
 def _safe(text: str) -> str:

@@ -4,6 +4,7 @@ import asyncio
 from pathlib import Path
 
 from carprice.app.service.served import ServedModel, log
+from carprice.cells.text import printable
 
 POLL_SECONDS = 0.25
 
@@ -32,7 +33,7 @@ class LiveModel:
         except Exception as error:  # whatever is wrong with the new file, the old model works
             self.is_current = False
             if self.path.exists():
-                log.warning("Keeping the previous model: %s", error)
+                log.warning("Keeping the previous model: %s", printable(str(error)))
 
     def _read_stamps(self) -> list[tuple[int, ...]]:
         try:

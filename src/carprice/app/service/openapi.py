@@ -4,8 +4,8 @@ from typing import Any
 
 import msgspec
 
-from carprice.app.service.bodies import MAX_BODY_BYTES, MAX_CARS, Problem
-from carprice.app.service.served import ExplanationReply
+from carprice.app.service.bodies import MAX_BODY_BYTES, MAX_CARS, CurveRequest, Problem
+from carprice.app.service.served import CurveReply, ExplanationReply
 from carprice.model import PriceModel
 from carprice.model.results import Quote
 
@@ -23,8 +23,8 @@ class Health(msgspec.Struct):
 def describe_api(model: PriceModel) -> Json:
     """The document that `GET /openapi.json` returns."""
     reference = "#/components/schemas/{name}"
-    (quote, explanation, problem, health), schemas = msgspec.json.schema_components(
-        [Quote, ExplanationReply, Problem, Health], ref_template=reference
+    (quote, explanation, asked, curve, problem, health), schemas = msgspec.json.schema_components(
+        [Quote, ExplanationReply, CurveRequest, CurveReply, Problem, Health], ref_template=reference
     )
     car = {"$ref": reference.format(name="Car")}
     refused = _json(problem, f"Bad input, or over {MAX_BODY_BYTES:,} bytes")
@@ -40,6 +40,7 @@ def describe_api(model: PriceModel) -> Json:
         "paths": {
             "/predict": post("Price, range and notes", _one_or_many(car), _one_or_many(quote)),
             "/explain": post("A price with its reasons and comparables", car, explanation),
+            "/curve": post("One car's price along a column", asked, curve),
             "/health": {"get": {"responses": {"200": _json(health, "The model being served")}}},
         },
         "components": {"schemas": schemas | {"Car": _car(model)}},
@@ -53,7 +54,7 @@ def _car(model: PriceModel) -> Json:
             "type": ["number", "string", "null"] if field.kind == "number" else ["string", "null"],
             "description": f"{field.kind}, in {field.unit}" if field.unit else field.kind,
         }
-        for field in model.fields
+        for field in (*model.fields, model.schema.target)
     }
     return {"type": "object", "properties": properties, "additionalProperties": False}
 

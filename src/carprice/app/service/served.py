@@ -6,14 +6,19 @@ from typing import Any
 
 import msgspec
 
-from carprice.app.service.bodies import parse_cars
+from carprice.app.quote.answer import Appraiser
+from carprice.app.service.bodies import Refusal, parse_cars, parse_curve
 from carprice.app.service.form import Form
 from carprice.base.errors import InputError
+from carprice.cells.text import printable
 from carprice.model import PriceModel
 from carprice.model.comparables import Comparable, Comparables
-from carprice.model.results import Explanation, Quote
+from carprice.model.results import Explanation, Point, Quote
 
-WITHHELD = "Comparables are withheld beyond loopback; start with --share-comparables to show them."
+WITHHELD = (
+    "Comparables need the token in the address that `carprice serve` printed, "
+    "unless it is started with --share-comparables."
+)
 ABSENT = "This model has no readable comparables file beside it."
 
 log = logging.getLogger("carprice")
@@ -26,6 +31,13 @@ class ExplanationReply(Explanation, frozen=True, kw_only=True):
     comparables_note: str | None
 
 
+class CurveReply(msgspec.Struct):
+    """One car's price at each value of `column`."""
+
+    column: str
+    points: list[Point]
+
+
 class ServedModel:
     """One model with all that is derived from it. A request uses the same one throughout."""
 
@@ -34,10 +46,10 @@ class ServedModel:
         try:
             self.comparables = Comparables.beside(path, model)
         except (InputError, OSError) as error:
-            log.warning("Serving without comparables: %s", error)
+            log.warning("Serving without comparables: %s", printable(str(error)))
             self.comparables = None
-        self.public_form = Form(model, None)
-        self.private_form = Form(model, self.comparables.rows if self.comparables else None)
+        self.appraiser = Appraiser(model, self.comparables)
+        self.form = Form(self.appraiser)
         model.explain({})  # loads the trees now, so that no request waits for them or fails on them
 
     def predict(self, given: Any) -> Quote | list[Quote]:
@@ -49,14 +61,20 @@ class ServedModel:
         """The reply to one car."""
         car = parse_cars(self.model, given)
         reasons = msgspec.structs.asdict(self.model.explain(car))
-        found = self.comparables.nearest(car) if with_records and self.comparables else None
+        found = self.comparables.nearest(car.table) if with_records and self.comparables else None
         note = None if found else ABSENT if with_records else WITHHELD
         return ExplanationReply(**reasons, comparables=found, comparables_note=note)
 
+    def curve(self, given: Any) -> CurveReply:
+        """The reply to a car, a column and perhaps its values."""
+        asked = parse_curve(given)
+        car = parse_cars(self.model, asked.car).table
+        try:
+            points = self.model.curve_points(car, asked.column, asked.values)
+        except InputError as error:
+            raise Refusal(422, str(error), field=asked.column) from None
+        return CurveReply(self.model.field(asked.column).name, points)
+
     def suggest(self, field: str, given: Any, with_records: bool) -> list[str]:
         """Values for one field of the car so far."""
-        return self.form(with_records).suggest(field, parse_cars(self.model, given).record())
-
-    def form(self, with_records: bool) -> Form:
-        """The form for a client who may, or may not, see training rows."""
-        return self.private_form if with_records else self.public_form
+        return self.form.suggest(field, parse_cars(self.model, given).table.record(), with_records)

@@ -1,13 +1,15 @@
 """Listen on a port and run the app."""
 
 import socket
+import sys
 from contextlib import suppress
 from pathlib import Path
 
 import uvicorn
 
-from carprice.app.service.privacy import is_loopback
+from carprice.app.service.connections import ImpatientProtocol
 from carprice.app.service.routes import create_app
+from carprice.app.terminal import say
 from carprice.base.errors import InputError
 
 SHUTDOWN_SECONDS = 5
@@ -17,19 +19,19 @@ def serve(model_path: Path, host: str, port: int, share_comparables: bool) -> No
     """Runs until it is interrupted. Port 0 takes any free one."""
     with _listen(host, port) as listener:
         address, port = listener.getsockname()[:2]
+        app = create_app(model_path, address, share_comparables)
         config = uvicorn.Config(
-            create_app(model_path, address, share_comparables),
-            http="httptools",
+            app,
+            http=ImpatientProtocol,
             ws="none",
             log_level="warning",
             access_log=False,
-            proxy_headers=False,  # so that no header can rewrite the client's address
             timeout_graceful_shutdown=SHUTDOWN_SECONDS,
         )
-        if not (share_comparables or is_loopback(address)):
-            print("Comparables are withheld on this address; --share-comparables serves them.")
-        shown = f"[{address}]" if ":" in address else address
-        print(f"Serving {model_path} at http://{shown}:{port} (Ctrl+C stops it)", flush=True)
+        say(f"Serving {model_path} at {app.state.access.address(port)} (Ctrl+C stops it)")
+        if not share_comparables:
+            say("The token in that address unlocks training rows. Prices need none.")
+        sys.stdout.flush()
         with suppress(KeyboardInterrupt):
             uvicorn.Server(config).run([listener])
 
