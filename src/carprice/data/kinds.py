@@ -33,7 +33,9 @@ _ID_NAME = re.compile(
 )
 _COUNTER_NAME = re.compile(r"(^|[\W_])(no|nr|num|number)\.?$")
 _CODE_NAME = re.compile(r"(^|_)(id|zip|zipcode|postcode|code)$")
-_DATE_NAME = re.compile(r"(^|_)date|date$")
+_DATE_NAME = re.compile(
+    r"(^|_)(date|datum|fecha)|(date|datum)$|^(sold|listed|posted|month)(_on|_at)?$"
+)
 _URL = re.compile(r"https?://|www\.")
 
 

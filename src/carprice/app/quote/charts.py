@@ -9,8 +9,8 @@ from carprice.model.what_if import round_numbers, usual_values, varied
 
 CURVES, MIN_POINTS = 4, 3
 WIDTH, HEIGHT = 340, 190
-LEFT, RIGHT, TOP, BOTTOM = 6, 6, 22, 22
-X_TICKS, Y_TICKS = 5, 5
+RIGHT, TOP, BOTTOM, LETTER = 6, 8, 22, 7
+X_TICKS, Y_TICKS = 4, 5
 NEAR = 1.6
 
 
@@ -31,6 +31,7 @@ class Curve(NamedTuple):
     own: tuple[float, float] | None
     x_ticks: list[Tick]
     y_ticks: list[Tick]
+    left: int
 
 
 class Gauge(NamedTuple):
@@ -78,7 +79,9 @@ def _curve(answer: Answer, name: str, is_wide: bool) -> Curve | None:
     middle, low, high = prices if model.saved.ranges else [prices.predicted_price] * 3
     # A range can be wide at one end, and the line is what people read.
     top = min(high.max(), 1.5 * middle.max())
-    x = _scale(values[0], values[-1], LEFT, WIDTH - RIGHT)
+    up = {price: display.money(price) for price in round_numbers(0, top, Y_TICKS)}
+    left = LETTER * (1 + max(map(len, up.values())))
+    x = _scale(values[0], values[-1], left, WIDTH - RIGHT)
     y = _scale(0, top, HEIGHT - BOTTOM, TOP)
 
     def points(heights: Array) -> list[str]:
@@ -95,7 +98,8 @@ def _curve(answer: Answer, name: str, is_wide: bool) -> Curve | None:
         " ".join(points(low) + points(high)[::-1]),
         (x(own), y(answer.why.predicted_price)) if is_inside else None,
         [Tick(x(value), display.number(value)) for value in across],
-        [Tick(y(price), display.money(price)) for price in round_numbers(0, top, Y_TICKS)],
+        [Tick(y(price), text) for price, text in up.items()],
+        left,
     )
 
 

@@ -11,6 +11,7 @@ from carprice.app.quote.answer import Appraiser
 from carprice.app.service.access import TOKEN
 from carprice.base.columns import Column, value_counts
 from carprice.cells.text import name_key
+from carprice.data.parse import ASKING
 from carprice.data.style import WORD
 from carprice.data.table import Table
 from carprice.model.what_if import levels_for
@@ -39,7 +40,8 @@ class Form:
         entries = list(map(self._entry, appraiser.order))
         asking = Entry(target, _key(target), "Asking price", "number", "optional", False)
         self.main, self.more = [*entries[:count], asking], entries[count:]
-        self._names = {name_key(entry.name): entry.name for entry in (*entries, asking)}
+        self._names = dict.fromkeys(ASKING, target)
+        self._names |= {name_key(entry.name): entry.name for entry in (*entries, asking)}
 
     def car(self, query: Iterable[tuple[str, str]]) -> dict[str, str]:
         """The filled fields of an address. Those that the model lacks keep their key."""
