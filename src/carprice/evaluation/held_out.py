@@ -9,7 +9,7 @@ from carprice.base.params import EvaluateParams, SplitParams
 from carprice.cells.text import clean_name
 from carprice.data.table import Table, listing_keys, row_keys, sample_rows
 from carprice.evaluation.questions import score_questions
-from carprice.evaluation.scores import price_scores, rmse, rmse_interval
+from carprice.evaluation.scores import median_miss_pct, price_scores, rmse, rmse_interval
 from carprice.evaluation.segments import segments
 from carprice.model import PriceModel
 
@@ -45,6 +45,7 @@ def evaluate(
     mean = sum(spec.to_log(t.prices).sum() for t in fitted) / len(known)
     details = {
         "rows": len(test),
+        "median_miss_pct": median_miss_pct(predicted, test.prices),
         "rmse_log_interval": rmse_interval(errors, groups),
         "r2": round(1 - float(np.mean(errors**2) / (actual.var() or 1)), 6),
         "baseline_rmse_log": rmse(actual - mean),

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from carprice.data.table import Table, sample
-from carprice.evaluation.scores import rmse
+from carprice.evaluation.scores import median_miss_pct, rmse
 from carprice.model import PriceModel
 
 ASKED_ROWS = 2000
@@ -26,6 +26,7 @@ def score_questions(
         )
         errors = spec.to_log(predicted) - spec.to_log(test.prices)
         scores = {"fields": names, "rows": len(test), "rmse_log": rmse(errors)}
+        scores["median_miss_pct"] = median_miss_pct(predicted, test.prices)
         if model.saved.ranges:
             covered = (low <= test.prices) & (test.prices <= high)
             scores["coverage"] = round(float(np.mean(covered)), 4)

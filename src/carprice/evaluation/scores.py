@@ -19,6 +19,17 @@ def rmse(errors: Array) -> float:
     return round(float(np.sqrt(np.mean(errors**2))), 6)
 
 
+def relative_misses(predicted: Array, prices: Array) -> Array:
+    """Each miss as a share of the real price, (rows,)."""
+    misses: Array = np.abs(predicted / prices - 1)
+    return misses
+
+
+def median_miss_pct(predicted: Array, prices: Array) -> float:
+    """The typical miss, in percent. Unlike the mean, it is not moved by a few absurd prices."""
+    return round(100 * float(np.median(relative_misses(predicted, prices))), 2)
+
+
 def price_scores(spec: Spec, prices: Array, logs: Array) -> dict[str, float]:
     """The headline scores of predicted log prices against real prices, both (rows,)."""
     misses = np.abs(spec.to_price(logs) - prices)

@@ -21,5 +21,4 @@ def run(args: Namespace) -> None:
 
     check_output(args.output, [".html", ".htm"], lambda path: TITLE in path.read_bytes())
     check_project(Path())
-    write_report(Path(), args.output)
-    say(f"Wrote {args.output}.")
+    say(*write_report(Path(), args.output), f"Wrote {args.output}.")
