@@ -139,7 +139,7 @@ def test_the_index_starts_at_100_and_looks_a_quarter_ahead():
     assert [value for _, value in found.past] == pytest.approx([100, 110])
     assert found.last_quarter == pytest.approx(1.1**0.25 - 1)
     assert found.ahead[-1] == pytest.approx((2021.25, 100 * 1.1**1.25))
-    assert found.ticks()[:2] == [(2020, "Jan 2020"), (2020.25, "Apr 2020")]
+    assert found.ticks()[:2] == [(2020, "Jan 2020"), (2020.25, "Apr")]
 
 
 def test_a_table_edited_since_the_run_is_marked_at_the_top(page, project):

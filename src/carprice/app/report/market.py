@@ -25,7 +25,11 @@ class Index(NamedTuple):
         start, end = 12 * self.past[0][0], 12 * self.ahead[-1][0]
         step = next((s for s in MONTH_STEPS if (end - start) / s < MAX_TICKS), MONTH_STEPS[-1])
         months = range(int(np.ceil(start / step - 0.1)) * step, int(end) + 1, step)
-        return [(m / 12, month((m + 0.5) / 12, "%Y" if step >= 12 else "%b %Y")) for m in months]
+        with_year = "%Y" if step >= 12 else "%b %Y"
+        return [
+            (m / 12, month((m + 0.5) / 12, "%b" if m % 12 and m != months[0] else with_year))
+            for m in months
+        ]
 
 
 def index(market: Market) -> Index:
