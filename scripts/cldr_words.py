@@ -84,8 +84,9 @@ def _scales(language: str) -> Iterator[tuple[str, int]]:
 def _units(language: str) -> Iterator[tuple[str, str]]:
     for dimension, names in UNITS.items():
         for name, length in product(names.split(), ("long", "short", "narrow")):
-            for pattern in _own(language, "unit_patterns", f"{dimension}-{name}", length).values():
-                if pattern.startswith("{0}"):
+            patterns = _own(language, "unit_patterns", f"{dimension}-{name}", length)
+            for form, pattern in patterns.items():
+                if pattern.startswith("{0}") and form != "per":
                     yield pattern[3:], name
 
 

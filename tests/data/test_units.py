@@ -61,6 +61,14 @@ def test_scales_mix_within_a_column(name, times, spell):
     np.testing.assert_array_equal(trained(cells, name).column.cells(), PRICES * times)
 
 
+@pytest.mark.parametrize("spell", ["{} €", "€ {},-", "{} TL"])
+def test_round_amounts_of_money_have_points_for_thousands(spell):
+    cells = [spell.format(f"{price:,}".replace(",", ".")) for price in PRICES]
+    np.testing.assert_array_equal(trained(cells, "price").column.cells(), PRICES)
+    with pytest.raises(InputError, match="ambiguous"):
+        trained([f"KWD {price / 1000:.3f}" for price in PRICES], "price")
+
+
 def test_l_and_m_are_units_where_the_column_says_so():
     engines = trained(mixed(LITRES, "{}L".format, lambda v: f"{v * 1000:g} cc", 3))
     np.testing.assert_array_equal(engines.column.cells(), LITRES)
@@ -69,6 +77,12 @@ def test_l_and_m_are_units_where_the_column_says_so():
     assert (engines.field.unit, walks.field.unit) == ("l", "km")
     np.testing.assert_array_equal(
         trained(map("{}M".format, LITRES), "price").column.cells(), LITRES * 1e6
+    )
+
+
+def test_thousands_of_l_are_lei():
+    np.testing.assert_array_equal(
+        trained(map("{} L".format, PRICES), "price").column.cells(), PRICES
     )
 
 
@@ -131,6 +145,8 @@ def test_one_repeated_word_is_a_gap(word, every):
         (mixed(LITRES, "{} L".format, "{} L Turbo".format, 4), "category"),
         (mixed(MILEAGES // 1000, "{} hp".format, "{} hp Hybrid".format, 6), "text"),
         (mixed(MILEAGES // 1000, str, "{}B".format, 6), "category"),
+        (mixed(MILEAGES // 999, "{}m2".format, "{0}m2({0}坪)(登記)".format, 3), "text"),
+        (mixed(MILEAGES // 999, "{} mpg".format, "{} l/100km".format, 2), "text"),
         ([f"Dealer {v // 4000}" for v in MILEAGES], "text"),
         ([f"Q{p // 1000}" for p in PRICES], "category"),
         ([f"Euro {v // 40_000}" for v in MILEAGES], "category"),

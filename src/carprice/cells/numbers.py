@@ -29,6 +29,7 @@ _DIGITS = {
     for mark, decimal, group in (("point", ".", ","), ("comma", ",", "."))
 }
 _HOURS = re.compile(r"(\d{1,9}):([0-5]\d)(?::([0-5]\d))?")
+_ASIDE = re.compile(r"(?<=.)\([^()]*\d[^()]*\)")
 _NOT_DIGIT = re.compile(r"\D")
 _SECOND_PART = re.compile(r"(\D+?)_?(?:,_|and_|[(/]_?)?(\d.*?)\)?")
 
@@ -55,7 +56,8 @@ def parse_number(cell: object, mark: DecimalMark = "point") -> Quantity | None:
     if text.endswith((")", "-")):
         text = _ACCOUNTING.sub(r"-\1\2", text)
     # The mark is a matter of spelling, and a cell that is a number already has none.
-    return _parse(text, mark if isinstance(cell, str) else "point")
+    mark = mark if isinstance(cell, str) else "point"
+    return _parse(text, mark) or _parse_without_asides(text, mark)
 
 
 def is_number(cell: object) -> bool:
@@ -88,6 +90,12 @@ def _parse(text: str, mark: DecimalMark) -> Quantity | None:
     if number is None or number.value > LARGEST:
         return None
     return Quantity(-number.value, number.label) if "-" in (sign, late_sign) else number
+
+
+def _parse_without_asides(text: str, mark: DecimalMark) -> Quantity | None:
+    """After a unit, figures in brackets are an aside: `65 m2 (19.7坪) (登記)`."""
+    number = _parse(_ASIDE.sub("", text), mark) if "(" in text else None
+    return number if number and number.label.unit else None
 
 
 def _compound(first: Quantity, rest: Quantity) -> Quantity | None:

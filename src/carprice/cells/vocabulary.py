@@ -26,7 +26,7 @@ _UNITS: dict[str, dict[str, tuple[float, str]]] = {
         "in": (_INCH, 'inch " ”'),
     },
     "area": {
-        "m2": (1, "square-meter sqm qm mq sqmt sqmtr 平米 平方 平"),
+        "m2": (1, "square-meter sqm qm mq sqmt sqmtr квм 平米 平方 平"),
         "km2": (1e6, "square-kilometer"),
         "sqft": ((12 * _INCH) ** 2, "square-foot sf sft"),
         "sqyd": ((36 * _INCH) ** 2, "square-yard sqyrd sqyds sqyards"),

@@ -36,6 +36,7 @@ _CODE_NAME = re.compile(r"(^|_)(id|zip|zipcode|postcode|code)$")
 _DATE_NAME = re.compile(
     r"(^|_)(date|datum|fecha)|(date|datum)$|^(sold|listed|posted|month)(_on|_at)?$"
 )
+_GLUED_LETTER = re.compile(r"[\d.,]+[a-z]?")
 _URL = re.compile(r"https?://|www\.")
 
 
@@ -103,9 +104,9 @@ def _decide(
     numbers, unit = read.cells(), read.field.unit
     known = numbers[~np.isnan(numbers)]
     if read.telling_rows:
-        is_worded = (
-            len(counts) >= MANY_VALUES and sum("_" in text for text in counts) >= MIN_REPEATS
-        )
+        # 307C is a name, and `307 Turbo` a number with a word.
+        worded = sum(not _GLUED_LETTER.fullmatch(text) for text in counts)
+        is_worded = len(counts) >= MANY_VALUES and worded >= MIN_REPEATS
         is_plain = len(known) >= LENDING_SHARE * filled and read.led_rows < filled / 2
         if is_worded and is_plain and read.number_rows >= MOSTLY * filled:
             return "text", f"{len(counts):,} values: numbers, some with a word that sets them apart"
@@ -136,7 +137,7 @@ def _holds_numbers(read: Learned, counts: dict[str, int], filled: int, prices: A
     if is_few and any(":" in text for text in counts):  # 1:18 and 16:10 are no times
         return False
     gaps = 0 if len(counts) < FEW_NUMBERS else counts.get(clean_text(field.gap_word), 0)
-    return read.number_rows >= MOSTLY * (filled - gaps) > 0
+    return bool(np.isfinite(numbers).sum() >= MOSTLY * (filled - gaps) > 0)
 
 
 def _orders_prices(numbers: Array, counts: dict[str, int], prices: Array) -> bool:

@@ -11,11 +11,14 @@ from carprice.base.columns import Column
 from carprice.base.errors import InputError
 from carprice.cells.dates import parse_date
 from carprice.cells.numbers import parse_number
+from carprice.cells.units import is_money
+from carprice.cells.vocabulary import CURRENCIES
 from carprice.data.schema import Field
 from carprice.files.raw import RawTable
 
 WITNESSES = 2_000
 ENOUGH_VOTES = 100
+MILS = {"BHD", "IQD", "JOD", "KWD", "LYD", "OMR", "TND"}
 _READINGS: dict[str, tuple[Callable[[str, Any], object], str, str]] = {
     "number": (parse_number, "point", "comma"),
     "date": (parse_date, "day_first", "month_first"),
@@ -103,10 +106,23 @@ def _customary_mark(raw: RawTable, field: Field, doubtful: list[str], usual: str
     cells = raw.column(field.name).values
     if padded and any(re.fullmatch(r"\D*\d{3}[^\d,]*", str(cell)) for cell in cells):
         return "comma"  # whoever pads 12.5 to 12.500 would not write a bare 900
+    if _are_round_amounts(doubtful):
+        return "comma" if "." in re.findall(r"\d([.,])\d{3}", doubtful[0]) else "point"
     unclear = padded or [cell for cell in doubtful if "," in cell and raw.separator == ";"]
     if unclear and not usual:
         raise _ambiguous(raw, field, unclear[0], "decimal_marks", "point or comma")
     return usual or "point"
+
+
+def _are_round_amounts(cells: list[str]) -> bool:
+    """`12.500 €` is no twelve and a half, unless the currency has thousandths, as a dinar does."""
+    labels = (number.label for number in map(parse_number, cells) if number)
+    in_money = [
+        is_money(label.unit) and not (label.power or label.doubt or CURRENCIES[label.unit] & MILS)
+        for label in labels
+    ]
+    are_round = [bool(re.search(r"[.,]\d\d0", cell)) for cell in cells]
+    return min(sum(in_money), sum(are_round)) > len(cells) / 2
 
 
 def _customary_order(raw: RawTable, field: Field, doubtful: list[str], usual: str | None) -> str:

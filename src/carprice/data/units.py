@@ -16,7 +16,7 @@ from carprice.data.schema import Field
 
 LENDING_SHARE = 0.2  # fewer cells do not lend their unit to the bare ones
 OTHER_MONEY, OTHER_SCALE = 3, 300  # times beyond nearly all the other cells
-MIN_REPEATS = 3
+MIN_REPEATS, FEW_WORDS = 3, 2
 TELLING_SHARE = 0.01
 
 
@@ -80,14 +80,14 @@ def learn_unit(read: Quantities, field: Field) -> Learned:
 
 
 def _gap_word(read: Quantities, counts: Array) -> str:
-    """The one repeated text among numbers, such as `k.A.` or `不明`. An error is none."""
+    """The commonest of the few texts among numbers, such as `k.A.` or `不明`. An error is none."""
     words: Counter[str] = Counter()
     for at in np.flatnonzero(np.isinf(read.values)).tolist():
         word = fold(read.raw.values[at]) if type(read.raw.values[at]) is str else "#"
         if not word.startswith("#") and not any(map(str.isdigit, word)) and "@" not in word:
             words[word] += int(counts[at])
-    repeated = [word for word, rows in words.items() if rows >= MIN_REPEATS]
-    return repeated[0] if len(repeated) == 1 else ""
+    repeated = [word for word, rows in words.most_common() if rows >= MIN_REPEATS]
+    return repeated[0] if 0 < len(repeated) <= FEW_WORDS else ""
 
 
 def _groups(read: Quantities, counts: Array) -> list[_Group]:
@@ -119,6 +119,7 @@ def _quantiles(groups: list[_Group], *shares: float) -> Array:
 def _settled(groups: list[_Group], is_price: bool) -> list[_Group]:
     """With each doubtful word taken for a scale, a unit or a mere word."""
     sure = [group for group in groups if not group.label.doubt]
+    is_counted = any(group.label.power or group.label.unit for group in groups)
     is_scaled = is_price or any(g.label.power or is_money(g.label.unit) for g in sure)
     has_bare = any(group.label == BARE for group in sure)
     units = {group.label.unit for group in sure}
@@ -134,6 +135,8 @@ def _settled(groups: list[_Group], is_price: bool) -> list[_Group]:
         unit, word = ways[0][1], ways[-1][1]
         is_kin = not ways[0][0] and any(conversion(unit.unit, other) for other in units - {""})
         fits_scaled, fits_plain = (low / 10 <= s <= high * 10 for s in (size * 10**power, size))
+        if is_price and size >= 1000 and group.label.doubt == "l" and not is_counted:
+            return group._replace(label=scale)  # 21,600 L are lei, as no one counts so many lakhs
         if power and not is_kin and (is_scaled or scale.unit or fits_scaled > fits_plain):
             return group._replace(
                 label=scale._replace(power=power), values=group.values * 10**power
