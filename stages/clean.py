@@ -4,14 +4,15 @@ from carprice.audit.rows import audit_rows, describe_rows
 from carprice.base.params import Params
 from carprice.base.writes import write_json
 from carprice.cells.text import printable
+from carprice.data.account import describe_versions
 from carprice.data.clean import clean
+from carprice.data.joined import read_table
 from carprice.data.store import save_table
-from carprice.files.read import read_file
 from stages import common as io
 
 
 def main(params: Params) -> None:
-    raw = read_file(params.data.path)
+    raw = read_table(params.data.path, params.data)
     for note in raw.notes:
         print(printable(note))
     cleaned = clean(raw, params.data, audit_rows)
@@ -29,7 +30,8 @@ def main(params: Params) -> None:
             f"{summary['rows_set_aside']:,} rows set aside and {summary['cells_unreadable']:,} "
             f"unreadable cells are listed in {issues_path}."
         )
-    for line in describe_rows(cleaned):
+    versions = describe_versions(cleaned.issues, summary["rows_superseded"], params.data.id)
+    for line in (*versions, *describe_rows(cleaned)):
         print(printable(line))
     for name, units in cleaned.issues.mixed_units.items():
         print(f"{name} mixes units ({', '.join(units)}); only the commonest was read.")

@@ -1,14 +1,17 @@
 import hashlib
+import re
 import socket
 import threading
 from functools import partial
 from http.server import HTTPServer, SimpleHTTPRequestHandler
 
+import pandas as pd
 import pytest
 
 from carprice.app.project import fetch
 from carprice.base.params import Filter, parse_params
 from projects import ROOT, Project, contents, write_sample
+from tables import used_cars
 
 
 @pytest.fixture
@@ -81,7 +84,6 @@ def test_another_table_is_drafted_if_it_fits_the_recipe(carprice, project, tmp_p
     table.write_text("id,town,area,Rent\n" + "".join(rows))
     before = contents(project.path)
     for words, message in [
-        (["course", "--data", table, "--target", "rent"], "has no column 'make'"),
         (["default", "--data", table], "--target"),
         (["corse"], "did you mean 'course'?"),
         (["--data", "absent.csv"], "does not exist"),
@@ -95,6 +97,31 @@ def test_another_table_is_drafted_if_it_fits_the_recipe(carprice, project, tmp_p
     carprice("use", "default", "--data", table, "--target", "Rent")
     assert params_of(project).data.columns == {"id": "ignore", "town": "category", "area": "number"}
     assert (project / "params.previous.yaml").read_text() == "data: ["
+
+
+def test_the_course_takes_the_columns_of_any_table(carprice, project, tmp_path):
+    frame, prices = used_cars(200)
+    frame.assign(rent=prices).to_csv(tmp_path / "other.csv", index=False)
+    carprice("use", "course", "--data", tmp_path / "other.csv", "--target", "rent")
+    params = params_of(project)
+    assert (params.split.method, params.data.placeholders) == ("shuffle", "keep")
+    assert (params.features.numbers, params.features.top_k) == ("auto", 5)
+    assert "unchanged" in carprice("use", "course").out
+
+
+def test_other_columns_are_named_and_reset_nothing(carprice, project, tmp_path):
+    project.set("data.columns", params_of(project).data.columns | {"model": "text"})
+    filters = {"msrp": {"min": 3000}, "engine_hp": {"max": 500}, "popularity": {"min": 2}}
+    project.set("data.filters", filters)
+    frame = pd.read_csv(write_sample(tmp_path / "next.csv")).drop(columns="Popularity")
+    frame = frame.rename(columns={"Engine HP": "Leistung", "MSRP": "Amount"})
+    frame.assign(colour=["red", "blue"] * 200).to_csv(tmp_path / "next.csv", index=False)
+    printed = carprice("use", "--data", tmp_path / "next.csv", "--target", "Amount").out
+    for line in ("leistung is read as engine_hp", "Missing columns: popularity", "New col.*colour"):
+        assert re.search(line, printed)
+    data = params_of(project).data
+    assert data.filters == {"amount": Filter(min=3000), "engine_hp": Filter(max=500)}
+    assert (data.columns["model"], data.renamed) == ("text", {"leistung": "engine_hp"})
 
 
 def test_a_failure_of_dvc_undoes_the_switch(carprice, project, tmp_path):

@@ -36,7 +36,28 @@ def test_equal_rows_stay_on_one_side(table, method, by):
     keys = row_keys(table, by or None)
     assert sorted(np.concatenate(parts)) == list(range(1000))
     assert sum(len(set(keys[part])) for part in parts) == len(set(keys))
-    assert [len(part) for part in parts] == pytest.approx([600, 200, 200], abs=50)
+    slack = 100 if method == "group" else 50  # there are only 40 makes
+    assert [len(part) for part in parts] == pytest.approx([600, 200, 200], abs=slack)
+
+
+def sides(table, params):
+    parts = split_rows(table, params)
+    return {price: side for side, part in enumerate(parts) for price in table.prices[part]}
+
+
+@pytest.mark.parametrize("is_coarse", [False, True])
+@pytest.mark.parametrize("params", [SplitParams(), SplitParams("group", ["make", "year"])])
+def test_old_rows_keep_their_side_wherever_new_ones_go(table, params, is_coarse):
+    if not is_coarse:
+        table.columns["km"] = Column(np.arange(1000.0), np.arange(1000))
+    grown = table.take(np.random.default_rng(0).permutation(1000))
+    assert sides(table.take(slice(300)), params).items() <= sides(grown, params).items()
+
+
+def test_a_tiny_table_still_has_three_parts_near_their_shares():
+    for seed in range(50):
+        parts = split_rows(table_of("ab" * 10, range(20)), SplitParams(seed=seed))
+        assert all(2 <= len(part) <= 8 for part in parts[1:])
 
 
 def test_with_few_columns_every_common_level_is_on_every_side(table):

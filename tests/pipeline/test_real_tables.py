@@ -3,6 +3,7 @@
 import json
 import re
 
+import numpy as np
 import pandas as pd
 import pytest
 
@@ -11,13 +12,24 @@ from carprice.model import PriceModel
 from projects import ROOT, Project, stages_run
 
 SIENNA_ROW = 9208
+HOMEWORK = "## The homework"
+
+
+def experiment_scores(project):
+    """Validation RMSE by the experiment's name."""
+    revisions = re.findall(r"(\w+) refs/exps/\w+/\w+/(\S+)", project.run("git show-ref"))
+    return {
+        name: json.loads(project.run("git show", f"{revision}:metrics/val.json"))["rmse_log"]
+        for revision, name in revisions
+    }
 
 
 def test_the_course_walk_through_gives_the_reference_figures(real_data, tmp_path):
     project = Project.from_repository(tmp_path / "course")
     project.run("carprice use course --data", real_data / "cars_msrp.csv")
     page = (ROOT / "docs/course.md").read_text()
-    commands = re.findall(r"^dvc .*", page.replace("\\\n", ""), re.MULTILINE)
+    climb = page.partition(HOMEWORK)[0]
+    commands = re.findall(r"^dvc .*", climb.replace("\\\n", ""), re.MULTILINE)
     reference = {
         "numbers": 0.761653, "age": 0.517206, "one-hots": 0.456517, "ridge": 0.456517,
         "heavy": 0.457751, "top-10": 0.442238, "final": 0.442238,
@@ -26,12 +38,7 @@ def test_the_course_walk_through_gives_the_reference_figures(real_data, tmp_path
     assert ran.count("evaluate_test") == 1
     assert project.metrics("test")["rmse_log"] == pytest.approx(0.437064, abs=1e-5)
     assert project.metrics("val")["lambda"] == "0.1"
-    revisions = re.findall(r"(\w+) refs/exps/\w+/\w+/(\S+)", project.run("git show-ref"))
-    scores = {
-        name: json.loads(project.run("git show", f"{revision}:metrics/val.json"))["rmse_log"]
-        for revision, name in revisions
-    }
-    assert scores == pytest.approx(reference, abs=1e-5)
+    assert experiment_scores(project) == pytest.approx(reference, abs=1e-5)
     assert all(f"{score:.6f}" in page for score in reference.values())
 
     project.run("carprice use course")
@@ -41,6 +48,28 @@ def test_the_course_walk_through_gives_the_reference_figures(real_data, tmp_path
     sienna = pd.read_csv(real_data / "cars_msrp.csv").iloc[SIENNA_ROW].to_dict()
     price = PriceModel.load(project / "models/model.json").predict(sienna)
     assert price == pytest.approx(34_983.43, abs=1)
+
+
+def test_the_homework_gives_the_reference_figures(real_data, tmp_path):
+    page = (ROOT / "docs/course.md").read_text().partition(HOMEWORK)[2]
+    (tmp_path / "california_housing.csv").symlink_to(real_data / "california_housing.csv")
+    script = "".join(re.findall(r"^```sh\n(.*?)^```", page, re.MULTILINE | re.DOTALL))
+    printed = Project(tmp_path).run("bash -e -c", script)
+    project = Project(tmp_path / "homework")
+
+    def curve(name):
+        revision = project.run("git for-each-ref --format=%(objectname)", f"refs/exps/*/*/{name}")
+        scores = json.loads(project.run("git show", f"{revision.strip()}:metrics/val.json"))
+        return [point["rmse_log"] for point in scores["curve"]]
+
+    seeds = [experiment_scores(project)[f"seed-{seed}"] for seed in range(10)]
+    found = [*curve("penalised"), *curve("free"), np.mean(seeds), np.std(seeds)]
+    found.append(project.metrics("test")["rmse_log"])
+    reference = [
+        0.329533, 0.333789, 0.340606, 0.329533, 0.329533, 0.329534, 0.339809, 0.004171, 0.345317,
+    ]  # fmt: skip
+    assert found == pytest.approx(reference, abs=1e-5), printed
+    assert all(f"{figure:.6f}" in page for figure in reference)
 
 
 @pytest.mark.parametrize(

@@ -9,6 +9,7 @@ from collections.abc import Sequence
 
 from carprice import __version__
 from carprice.app.commands import (
+    add,
     check,
     compare,
     curve,
@@ -29,6 +30,7 @@ from carprice.base.errors import InputError
 COMMANDS = (
     init,
     use,
+    add,
     fetch,
     upgrade,
     predict,

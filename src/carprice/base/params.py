@@ -38,7 +38,9 @@ class DataParams(Section, frozen=True):
     target: str
     columns: dict[str, Kind]
     currency: str = ""
+    id: str = ""
     date: str = ""
+    renamed: dict[str, str] = {}
     decimal_marks: dict[str, Literal["point", "comma"]] = {}
     date_orders: dict[str, Literal["day_first", "month_first"]] = {}
     filters: dict[str, Filter] = {}
@@ -53,6 +55,7 @@ class SplitParams(Section, frozen=True):
     val_share: Share = 0.2
     test_share: Share = 0.2
     seed: Seed = 2
+    twins: Literal["auto", "together", "apart"] = "auto"
 
 
 class Derived(Section, frozen=True):
@@ -83,6 +86,7 @@ class FeatureParams(Section, frozen=True):
     fills: dict[str, Fill] = {}
     missing_indicators: bool = True
     penalties: Literal["auto", "identity"] | dict[str, Penalty] = "auto"
+    penalise_intercept: bool = False
     robust: bool = True
     directions: Literal["auto", "free"] | dict[str, Literal["up", "down", "free"]] = "auto"
     unknowns: Literal["auto", "average", "fill"] = "auto"

@@ -4,7 +4,6 @@ from collections import Counter
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from typing import NamedTuple
 
-import msgspec
 import numpy as np
 from msgspec.structs import replace
 
@@ -13,50 +12,16 @@ from carprice.base.errors import InputError
 from carprice.base.params import DataParams, Filter, Kind
 from carprice.cells.private import scrub
 from carprice.cells.text import shorten
+from carprice.data.account import MAX_LISTED, Account, Cause, Issues, UnreadableCell
 from carprice.data.convert import convert_cell
 from carprice.data.kinds import holds_dates
 from carprice.data.schema import Field, Schema
-from carprice.data.table import Table, repeat_keys, with_listings
+from carprice.data.table import Table, first_of_listings, repeat_keys, row_keys, with_listings
 from carprice.data.typed import Typed, learn_style, type_columns
-from carprice.files.raw import RawTable
+from carprice.data.versions import find_versions
+from carprice.files.raw import RawTable, part_of
 
-MIN_ROWS = 20
-MAX_LISTED = 10_000
 HISTOGRAM_BINS = 40
-
-
-class RowSetAside(msgspec.Struct, frozen=True):
-    """A row's number in its file, and why it was left out."""
-
-    row: int
-    reason: str
-
-
-class UnreadableCell(msgspec.Struct, frozen=True):
-    """A cell that was taken as a gap."""
-
-    row: int
-    column: str
-    cell: str
-
-
-class Cause(msgspec.Struct, frozen=True):
-    """How many rows were set aside for what is wrong with a column, or with the row as a whole."""
-
-    column: str
-    cause: str
-    rows: int = 0
-
-
-class Issues(msgspec.Struct, frozen=True):
-    """The first two lists stop at MAX_LISTED entries. The counts after them are complete."""
-
-    rows_set_aside: list[RowSetAside]
-    unreadable_cells: list[UnreadableCell]
-    missing: dict[str, int]
-    unreadable: dict[str, int]
-    mixed_units: dict[str, dict[str, int]]
-    causes: list[Cause]
 
 
 class Audited(NamedTuple):
@@ -85,33 +50,6 @@ class Cleaned(NamedTuple):
     placeholders: list[float]
 
 
-class _Account:
-    """Which rows of a file are still kept, and why the others are not."""
-
-    def __init__(self, raw: RawTable) -> None:
-        self.keep, self._raw = np.ones(len(raw), bool), raw
-        self.set_aside: list[RowSetAside] = []
-        self.causes: list[Cause] = []
-
-    def leave_out(self, rows: Array, cause: Cause, reason: Callable[[int], str]) -> None:
-        """A row's first reason counts."""
-        if count := int(self.keep[rows].sum()):
-            self.causes.append(replace(cause, rows=count))
-        numbers, listed = self._raw.row_numbers, rows[self.keep[rows]][:MAX_LISTED].tolist()
-        self.set_aside += [RowSetAside(int(numbers[row]), reason(row)) for row in listed]
-        self.set_aside = sorted(self.set_aside, key=lambda entry: entry.row)[:MAX_LISTED]
-        self.keep[rows] = False
-
-    def check(self) -> None:
-        """Refuse a table with too few rows left."""
-        if (kept := self.keep.sum()) < MIN_ROWS:
-            example = "".join(f" (row {e.row}: {e.reason})" for e in self.set_aside[:1])
-            raise InputError(
-                f"{self._raw.source}: {kept} of {len(self._raw)} rows have a usable price"
-                f"{example}; a model needs at least {MIN_ROWS}"
-            )
-
-
 def clean(raw: RawTable, params: DataParams, audit: Audit | None = None) -> Cleaned:
     """Type the columns that `params` names, and keep the rows that have a usable price."""
     target = raw.find(params.target, "data.target")
@@ -129,17 +67,27 @@ def clean(raw: RawTable, params: DataParams, audit: Audit | None = None) -> Clea
     kinds |= {name: _filter_kind(raw, name, filters[name]) for name in filters if name not in kinds}
     scrubbed = _scrubbed(raw, inputs, params.keep_private)
     chosen = _chosen_spellings(raw, params)
-    typed = type_columns(raw, same | kinds, chosen, scrubbed, target, params.currency)
+    named = raw.find(params.id, "data.id") if params.id else ""
+    ids: dict[str, Kind] = {named: "category"} if named and raw.files else {}
+    typed = type_columns(raw, ids | same | kinds, chosen, scrubbed, target, params.currency)
     schema = _schema(raw, [typed[name].field for name in inputs], typed[target].field, date)
 
-    account, prices = _Account(raw), typed[target].column.cells()
-    for rows, cause, reason in _reasons_to_set_aside(raw, typed, target, filters):
-        account.leave_out(rows, cause, reason)
-    table = Table({name: typed[name].column for name in inputs}, raw.row_numbers, prices)
+    account, prices = Account(raw), typed[target].column.cells()
+    table = Table({n: typed[n].column for n in inputs}, raw.row_numbers, prices, files=raw.files)
+    for fault in _unpriced(raw, typed[target]):
+        account.leave_out(*fault)
+    if raw.files and account.keep.any():  # before the filters, which judge the latest version
+        _supersede(account, table, typed[named].column if named else None, date)
+    for name, rule in sorted(filters.items()):
+        reason = _because(raw, name, f"removed by data.filters.{name}")
+        account.leave_out(_filtered(typed[name], rule), *reason)
     table = with_listings(table, {name: typed[name].column for name in same})
-    table = table.take(np.flatnonzero(account.keep)) if account.set_aside else table
+    table = table.take(np.flatnonzero(account.keep)) if not account.keep.all() else table
 
     table, same_listing, doubted = audit(table, schema, params) if audit else (table, [], [])
+    if params.same_listing == "auto" and table.listings is not None:
+        # New rows may be the first to show relistings, and the old ones must keep their keys.
+        table = replace(table, listings=first_of_listings(row_keys(table), table.listings))
     account.leave_out(
         np.flatnonzero(account.keep)[doubted],
         Cause(target, "a placeholder"),
@@ -150,7 +98,8 @@ def clean(raw: RawTable, params: DataParams, audit: Audit | None = None) -> Clea
     table = table.without(doubted)
 
     issues = _issues(raw, table, typed, account)
-    summary, histograms = _summary(raw, table, issues, len(doubted)), _histograms(table.prices)
+    summary = _summary(raw, table, issues, len(doubted), account.superseded_rows)
+    histograms = _histograms(table.prices)
     return Cleaned(table, schema, summary, issues, histograms, same_listing, commonest)
 
 
@@ -227,24 +176,29 @@ def _schema(raw: RawTable, fields: list[Field], target: Field, date: str = "") -
     return Schema(fields, target, ignored, date, learn_style(raw, fields, target))
 
 
-def _reasons_to_set_aside(
-    raw: RawTable, typed: dict[str, Typed], target: str, filters: dict[str, Filter]
-) -> Iterator[tuple[Array, Cause, Callable[[int], str]]]:
-    """Positions, each with their cause and a way to word it for one row."""
+def _because(raw: RawTable, name: str, verdict: str) -> tuple[Cause, Callable[[int], str]]:
+    cells = raw.column(name)
+    return Cause(name, verdict), lambda row: f"{name} is '{_quoted(cells, row)}', {verdict}"
 
-    def because(name: str, verdict: str) -> tuple[Cause, Callable[[int], str]]:
-        cells = raw.column(name)
-        return Cause(name, verdict), lambda row: f"{name} is '{_quoted(cells, row)}', {verdict}"
 
-    yield np.array(list(raw.faults), np.intp), Cause("", "malformed"), raw.faults.__getitem__
-    price = typed[target]
+def _unpriced(raw: RawTable, price: Typed) -> Iterator[tuple[Array, Cause, Callable[[int], str]]]:
+    """Positions of rows without a usable price, their cause, and a way to word it for one row."""
+    target, prices = price.field.name, price.column.cells()
     in_unit = f" in {price.field.unit}" if price.field.unit else ""
-    yield price.unreadable_rows, *because(target, f"not a price{in_unit}")
-    unpriced = np.flatnonzero(np.isnan(price.column.cells()))
+    yield np.array(list(raw.faults), np.intp), Cause("", "malformed"), raw.faults.__getitem__
+    yield price.unreadable_rows, *_because(raw, target, f"not a price{in_unit}")
+    unpriced = np.flatnonzero(np.isnan(prices))
     yield unpriced, Cause(target, "missing"), lambda _: f"{target} is missing"
-    yield np.flatnonzero(price.column.cells() <= 0), *because(target, "not a positive price")
-    for name, rule in sorted(filters.items()):
-        yield _filtered(typed[name], rule), *because(name, f"removed by data.filters.{name}")
+    yield np.flatnonzero(prices <= 0), *_because(raw, target, "not a positive price")
+
+
+def _supersede(account: Account, table: Table, ids: Column | None, date: str) -> None:
+    rows = np.flatnonzero(account.keep)
+    table, ids = table.take(rows), Column(ids.values, ids.codes[rows]) if ids else None
+    latest, reused = find_versions(table, ids, date)
+    older = np.flatnonzero(latest != np.arange(len(rows)))
+    account.supersede(rows[older], rows[latest[older]])
+    account.reused_ids = [list(table.files)[place] for place in reused]
 
 
 def _filtered(typed: Typed, rule: Filter) -> Array:
@@ -263,15 +217,12 @@ def _filtered(typed: Typed, rule: Filter) -> Array:
     return np.flatnonzero(removed[typed.column.codes])
 
 
-def _issues(raw: RawTable, table: Table, typed: dict[str, Typed], account: _Account) -> Issues:
-    listed, missing, unreadable = [], {}, {}
+def _issues(raw: RawTable, table: Table, typed: dict[str, Typed], account: Account) -> Issues:
+    cells, missing, unreadable = [], {}, {}
     for name, column in table.columns.items():
-        cells, rows = raw.column(name), typed[name].unreadable_rows
+        rows = typed[name].unreadable_rows
         rows = rows[account.keep[rows]]
-        listed += [
-            UnreadableCell(int(raw.row_numbers[row]), name, _quoted(cells, row))
-            for row in rows[:MAX_LISTED].tolist()
-        ]
+        cells += [(row, name) for row in rows[:MAX_LISTED].tolist()]
         gaps = np.flatnonzero(is_gap(column.values))  # one at most, as the column is compact
         missing[name] = sum(int((column.codes == int(gap)).sum()) for gap in gaps) - len(rows)
         if len(rows):
@@ -281,15 +232,31 @@ def _issues(raw: RawTable, table: Table, typed: dict[str, Typed], account: _Acco
         for name, entry in typed.items()
         if len(entry.rows_by_unit) > 1 and entry.field.unit
     }
-    listed = sorted(listed, key=lambda entry: entry.row)[:MAX_LISTED]
-    return Issues(account.set_aside, listed, missing, unreadable, mixed, account.causes)
+    listed = [
+        UnreadableCell(number, name, _quoted(raw.column(name), row), file)
+        for row, name in sorted(cells, key=lambda cell: cell[0])[:MAX_LISTED]
+        for file, number in [part_of(raw.files, raw.row_numbers[row])]
+    ]
+    return Issues(
+        account.set_aside,
+        listed,
+        missing,
+        unreadable,
+        mixed,
+        account.causes,
+        account.superseded,
+        account.reused_ids,
+    )
 
 
-def _summary(raw: RawTable, table: Table, issues: Issues, placeholders: int) -> dict[str, float]:
+def _summary(
+    raw: RawTable, table: Table, issues: Issues, placeholders: int, superseded: int
+) -> dict[str, float]:
     return {
         "rows_read": len(raw),
         "rows_kept": len(table),
-        "rows_set_aside": len(raw) - len(table),
+        "rows_set_aside": len(raw) - len(table) - superseded,
+        "rows_superseded": superseded,
         "rows_placeholder": placeholders,
         "rows_repeated": _repeats(repeat_keys(replace(table, listings=None))),
         "rows_relisted": 0 if table.listings is None else _repeats(table.listings),

@@ -1,4 +1,8 @@
-"""Training, validation and test rows. No price decides its own row's side."""
+"""Training, validation and test rows.
+
+In a random split, a row's side follows from a hash of its own values, so it stays when rows are
+added. No price is part of that hash, except in a coarse table, whose rows differ in nothing else.
+"""
 
 import numpy as np
 
@@ -7,8 +11,17 @@ from carprice.base.errors import InputError, suggest
 from carprice.base.params import SplitParams
 from carprice.cells.text import clean_name
 from carprice.data.history import believable
-from carprice.data.table import Table, row_keys, scramble
-from carprice.data.twins import twin_keys
+from carprice.data.table import (
+    Table,
+    first_of_listings,
+    listing_keys,
+    occurrences,
+    row_keys,
+    scramble,
+)
+from carprice.data.twins import has_twins, twin_keys
+
+FAR_OFF = 2  # times more or fewer rows than a part's share
 
 
 def split_rows(table: Table, params: SplitParams) -> tuple[Array, Array, Array]:
@@ -25,15 +38,17 @@ def split_rows(table: Table, params: SplitParams) -> tuple[Array, Array, Array]:
     if params.method == "shuffle":
         train, val, test = np.split(np.random.RandomState(params.seed).permutation(rows), ends)
     elif params.method == "distinct":
-        train, val, test = _cut(_shuffled(twin_keys(table), params.seed), ends, "rows")
+        train, val, test = _cut_at_shares(_thing_keys(table, params), params, ends, "rows")
     else:
         names = _by_columns(table, params)
-        by_time = params.method == "time"
-        keys = _times(table, names) if by_time else _shuffled(row_keys(table, names), params.seed)
         what = f"values of {', '.join(names)} (split.by)"
-        if table.listings is not None:
-            keys, what = _first_of_listing(keys, table.listings), f"first {what} of listings"
-        train, val, test = _cut(keys, ends, what)
+        what = what if table.listings is None else f"first {what} of listings"
+        if params.method == "time":
+            train, val, test = _cut(_first_times(table, names), ends, what)
+        else:
+            keys = row_keys(table, names)
+            keys = keys if table.listings is None else first_of_listings(keys, table.listings)
+            train, val, test = _cut_at_shares(keys, params, ends, what)
     return train, val, test
 
 
@@ -54,26 +69,43 @@ def _by_columns(table: Table, params: SplitParams) -> list[str]:
     return names
 
 
-def _times(table: Table, names: list[str]) -> Array:
+def _thing_keys(table: Table, params: SplitParams) -> Array:
+    """A hash that twins share. Rows that are no twins are told apart by price, in any order."""
+    keys = listing_keys(table)
+    is_auto = params.twins == "auto" or table.listings is not None
+    if has_twins(table, keys) if is_auto else params.twins == "together":
+        return keys
+    keys = keys + scramble(table.prices.view(np.uint64))
+    apart: Array = keys + scramble(occurrences(keys))
+    return apart
+
+
+def _first_times(table: Table, names: list[str]) -> Array:
+    """Each row's time, which for a relisting is the day that the thing first appeared."""
     column = table.columns[names[0]]
     if len(names) > 1 or column.values.dtype == object:
         raise InputError("split.method is time; name one date or number column in split.by")
     # A row without a time cannot be shown to be new, so it trains.
     times: Array = np.nan_to_num(believable(column.cells()), nan=-np.inf)
+    if table.listings is not None:
+        order = np.argsort(times)
+        times[order] = first_of_listings(times[order], table.listings[order])
     return times
-
-
-def _first_of_listing(keys: Array, listings: Array) -> Array:
-    """Each row takes its listing's lowest key, which in time is the day it first appeared."""
-    order = np.argsort(keys)
-    _, first, members = np.unique(listings[order], return_index=True, return_inverse=True)
-    lowest = np.empty_like(keys)
-    lowest[order] = keys[order][first][members]
-    return lowest
 
 
 def _shuffled(keys: Array, seed: int) -> Array:
     return scramble(keys ^ scramble(np.array([seed + 1], np.uint64)))
+
+
+def _cut_at_shares(keys: Array, params: SplitParams, ends: list[int], what: str) -> list[Array]:
+    """Cut the range of the hash at fixed points, unless too few keys leave a part far off."""
+    keys = _shuffled(keys, params.seed)
+    points = [1 - params.val_share - params.test_share, 1 - params.test_share]
+    part = np.searchsorted(points, keys / 2.0**64, side="right")
+    sizes = np.bincount(part, minlength=3) / np.diff([0, *ends, len(keys)])
+    if sizes.min() < 1 / FAR_OFF or sizes.max() > FAR_OFF:
+        return _cut(keys, ends, what)
+    return [np.flatnonzero(part == index) for index in range(3)]
 
 
 def _cut(keys: Array, ends: list[int], what: str) -> list[Array]:

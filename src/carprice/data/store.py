@@ -1,5 +1,6 @@
 """Typed tables as Arrow files, which `pandas.read_feather` opens. Equal rows give equal bytes."""
 
+import json
 from pathlib import Path
 
 import pyarrow as pa
@@ -19,7 +20,8 @@ def save_table(path: str | Path, table: Table, owner: str = "") -> None:
     arrays |= {ROW: numbers_to_arrow(table.row_numbers), PRICE: numbers_to_arrow(table.prices)}
     if table.listings is not None:
         arrays[LISTING] = numbers_to_arrow(table.listings)
-    batch = pa.RecordBatch.from_arrays([*arrays.values()], [*arrays], metadata={"owner": owner})
+    about = {"owner": owner} | ({"files": json.dumps(table.files)} if table.files else {})
+    batch = pa.RecordBatch.from_arrays([*arrays.values()], [*arrays], metadata=about)
     with replacing(path) as scratch, pa.ipc.new_file(str(scratch), batch.schema) as file:
         file.write(batch)
 
@@ -34,7 +36,8 @@ def load_table(path: str | Path, owner: str = "") -> Table:
         names = batch.schema.names
         columns = {name: from_arrow(batch[name]) for name in names[: names.index(ROW)]}
         listings = view(batch[LISTING]) if LISTING in names else None
-        table = Table(columns, view(batch[ROW]), view(batch[PRICE]), listings)
+        files = json.loads(batch.schema.metadata.get(b"files", "{}"))
+        table = Table(columns, view(batch[ROW]), view(batch[PRICE]), listings, files)
     except FileNotFoundError:
         raise InputError(f"{path} is missing; run `dvc repro` or `dvc pull`") from None
     except (pa.ArrowException, OSError, ValueError, TypeError, LookupError, AttributeError):

@@ -5,6 +5,7 @@ from hashlib import blake2b
 
 import msgspec
 import numpy as np
+from msgspec.structs import replace
 
 from carprice.base.columns import (
     Array,
@@ -21,12 +22,14 @@ class Table(msgspec.Struct, frozen=True):
     """Input columns by cleaned name, each row's number in its file, and its price (or NaN).
 
     Where things are listed more than once, `listings` has a key that each one's rows share.
+    Where rows come from several `files`, `files.raw.part_of` turns a number into a file and a row.
     """
 
     columns: dict[str, Column]
     row_numbers: Array
     prices: Array
     listings: Array | None = None
+    files: dict[str, int] = {}
 
     def __len__(self) -> int:
         return len(self.row_numbers)
@@ -34,6 +37,10 @@ class Table(msgspec.Struct, frozen=True):
     def record(self, row: int = 0) -> dict[str, float | str]:
         """One row's typed values, by name."""
         return {name: c.values.item(c.codes[row]) for name, c in self.columns.items()}
+
+    def file_places(self) -> Array:
+        """The position of each row's file among `files`, (rows,)."""
+        return np.searchsorted(list(self.files.values())[1:], self.row_numbers)
 
     def blanked(self, names: Iterable[str]) -> "Table":
         """The same rows with a gap in every cell of these columns."""
@@ -47,7 +54,7 @@ class Table(msgspec.Struct, frozen=True):
         """These rows, over the same distinct values."""
         columns = {name: Column(c.values, c.codes[rows]) for name, c in self.columns.items()}
         listings = None if self.listings is None else self.listings[rows]
-        return Table(columns, self.row_numbers[rows], self.prices[rows], listings)
+        return Table(columns, self.row_numbers[rows], self.prices[rows], listings, self.files)
 
     def without(self, rows: Sequence[int]) -> "Table":
         """All but the rows at these positions."""
@@ -62,6 +69,7 @@ def concat(tables: Sequence[Table]) -> Table:
         np.concatenate([table.row_numbers for table in tables]),
         np.concatenate([table.prices for table in tables]),
         np.concatenate(listings) if len(listings) == len(tables) else None,
+        tables[0].files,
     )
 
 
@@ -84,7 +92,7 @@ def with_listings(table: Table, same: dict[str, Column]) -> Table:
     blank = np.flatnonzero(np.all([is_gap(c.values)[c.codes] for c in same.values()], axis=0))
     if len(blank):
         keys[blank] = row_keys(table.take(blank))
-    return Table(table.columns, table.row_numbers, table.prices, keys)
+    return replace(table, listings=keys)
 
 
 def listing_keys(table: Table) -> Array:
@@ -109,6 +117,20 @@ def priced_keys(table: Table) -> Array:
 def unrepeated(table: Table) -> Array:
     """The positions, in order, of the rows that repeat no earlier one, price included."""
     return np.sort(np.unique(priced_keys(table), return_index=True)[1])
+
+
+def occurrences(keys: Array) -> Array:
+    """How many earlier rows have each row's key, (rows,)."""
+    order, earlier = np.argsort(keys, kind="stable"), np.empty(len(keys), np.uint64)
+    earlier[order] = np.arange(len(keys)) - keys[order].searchsorted(keys[order])
+    return earlier
+
+
+def first_of_listings(values: Array, listings: Array) -> Array:
+    """For each row, the value of its listing's first row, (rows,)."""
+    _, first, members = np.unique(listings, return_index=True, return_inverse=True)
+    firsts: Array = values[first][members]
+    return firsts
 
 
 def code_keys(codes: Iterable[Array], rows: int) -> Array:

@@ -9,7 +9,7 @@ audit has found are twins in either case.
 import numpy as np
 
 from carprice.base.columns import Array, value_counts
-from carprice.data.table import Table, listing_keys, scramble, unrepeated
+from carprice.data.table import Table, listing_keys, occurrences, scramble, unrepeated
 
 FEW_COLUMNS, FEW_INPUTS = 2, 20
 RARELY_NEW, NEARLY_ALWAYS_NEW = 0.15, 0.9
@@ -18,12 +18,12 @@ RARELY_NEW, NEARLY_ALWAYS_NEW = 0.15, 0.9
 def twin_keys(table: Table) -> Array:
     """A hash for each row, (rows,), that twins share. In a coarse table no row has a twin."""
     keys = listing_keys(table)
-    if table.listings is not None or not is_coarse(table, keys):
-        return keys
-    order = np.argsort(keys, kind="stable")
-    earlier = np.arange(len(keys)) - keys[order].searchsorted(keys[order])
-    keys[order] += scramble(earlier.astype(np.uint64))
-    return keys
+    return keys if has_twins(table, keys) else keys + scramble(occurrences(keys))
+
+
+def has_twins(table: Table, keys: Array) -> bool:
+    """Whether rows with equal `keys`, which are `listing_keys`, are one thing."""
+    return table.listings is not None or not is_coarse(table, keys)
 
 
 def is_coarse(table: Table, keys: Array) -> bool:

@@ -1,5 +1,6 @@
 """A table as it was saved, before any cell is given a meaning."""
 
+from bisect import bisect_left
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import lru_cache
@@ -23,6 +24,7 @@ from carprice.cells.numbers import LARGEST
 from carprice.cells.text import clean_name, name_key
 
 MAX_COLUMNS = 2_000
+NAMED = 12  # sheets, files or columns in one message
 MAX_CELL_CHARACTERS = 100_000
 SMALL_CHARACTERS = 200
 _PLAIN = (int, float, np.number, type(None))
@@ -45,7 +47,7 @@ class RawTable:
     position, and `overflow` has its cells beyond the last column. The batches of one file share
     `spellings`, where the parser notes each column's decimal mark or date order. `notes` tell the
     user what the reader joined or left out. If it joined `sheets`, each has a number here that is
-    added to the numbers of its rows.
+    added to the numbers of its rows, and so has each of a table's several `files`.
     """
 
     source: str
@@ -58,6 +60,7 @@ class RawTable:
     spellings: dict[str, Any] = field(default_factory=dict)
     notes: list[str] = field(default_factory=list)
     sheets: dict[str, int] = field(default_factory=dict)
+    files: dict[str, int] = field(default_factory=dict)
 
     def __post_init__(self) -> None:
         self.positions = _positions(self.source, *self.headers)
@@ -75,11 +78,9 @@ class RawTable:
         return self.headers[self.positions[name]].strip() or name
 
     def locate(self, number: int) -> str:
-        """Where the user finds the row with this number: `row 14`, or `sheet Feb, row 14`."""
-        for name, start in reversed(self.sheets.items()):
-            if number > start:
-                return f"sheet {name}, row {number - start}"
-        return f"row {number}"
+        """Where the user finds a row: `row 14`, `sheet Feb, row 14` or `feb.csv, row 14`."""
+        name, row = part_of(self.files or self.sheets, number)
+        return f"{'sheet ' * (not self.files)}{name}, row {row}" if name else f"row {row}"
 
     def find(self, label: str, wanted_by: str) -> str:
         """The cleaned name of a column that must be present, whatever its case and spacing."""
@@ -91,6 +92,26 @@ class RawTable:
             remedy = suggest(name, alike or self.names)
             raise InputError(f"{self.source} has no column '{label}' ({wanted_by}); {remedy}")
         return alike[0]
+
+
+def row_starts(parts: Mapping[str, RawTable]) -> dict[str, int]:
+    """What to add to the row numbers of each sheet or file: row 14 of the second becomes 2014."""
+    last = max(int(part.row_numbers.max(initial=0)) for part in parts.values())
+    step = 10 ** max(len(str(last)), 3)
+    return {name: step * number for number, name in enumerate(parts, 1)}
+
+
+def part_of(starts: Mapping[str, int], number: int) -> tuple[str, int]:
+    """The sheet or file that a row is from, or "" where none were joined, and its number there."""
+    place = bisect_left(list(starts.values()), number)
+    name = list(starts)[place - 1] if place else ""
+    return name, int(number) - starts.get(name, 0)
+
+
+def some_of(names: Sequence[str]) -> str:
+    """The first few sheets, files or columns, for a message."""
+    more = f" and {len(names) - NAMED:,} more" if len(names) > NAMED else ""
+    return ", ".join(names[:NAMED]) + more
 
 
 @lru_cache(64)

@@ -1,6 +1,6 @@
 """A workbook as a person sees it: its visible sheets with one header, as one table."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from dataclasses import replace
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -15,10 +15,16 @@ from carprice.cells.text import name_key
 from carprice.files.grid import find_header, from_rows, is_blank, mark_totals, start_table
 from carprice.files.merges import Merge, fill_merges, flatten_header
 from carprice.files.packed import open_unpacked
-from carprice.files.raw import ErrorCell, RawTable, blank, check_width, join_batches
+from carprice.files.raw import (
+    ErrorCell,
+    RawTable,
+    blank,
+    check_width,
+    join_batches,
+    row_starts,
+    some_of,
+)
 from carprice.files.xlsx import Layout, unpack
-
-NAMED = 12  # sheets or cells in one note
 
 
 def read_workbook(path: Path, is_zip: bool) -> RawTable:
@@ -55,7 +61,7 @@ def _read(source: str, book: calamine.CalamineWorkbook, layouts: dict[str, Layou
                 except InputError as error:  # notes and summaries need not be tables
                     refusals[name] = error
     if not sizes:
-        remedy = f"unhide {_some(hidden)}" if hidden else "give a table with a header"
+        remedy = f"unhide {some_of(hidden)}" if hidden else "give a table with a header"
         raise InputError(f"{source} is empty as far as it is visible; {remedy}")
 
     groups: dict[object, list[str]] = {}
@@ -67,13 +73,13 @@ def _read(source: str, book: calamine.CalamineWorkbook, layouts: dict[str, Layou
     table = _join(source, {name: tables[name] for name in chosen})
     if others := [name for name in sizes if name not in chosen]:
         table.notes.append(
-            f"Left out sheets with another header than {chosen[0]}: {_some(others)}."
+            f"Left out sheets with another header than {chosen[0]}: {some_of(others)}."
         )
     if hidden:
-        table.notes.append(f"Left out hidden sheets: {_some(hidden)}.")
+        table.notes.append(f"Left out hidden sheets: {some_of(hidden)}.")
     for name in chosen:
         if name in layouts and (strays := layouts[name].strays):
-            table.notes.append(f"Left out cells far from the table in {name}: {_some(strays)}.")
+            table.notes.append(f"Left out cells far from the table in {name}: {some_of(strays)}.")
     return table
 
 
@@ -124,9 +130,7 @@ def _join(source: str, sheets: dict[str, RawTable]) -> RawTable:
         return first
     labels = dict(zip(first.names, first.headers, strict=True))
     labels |= {name: "" for table in others for name in _unnamed(table) if name not in labels}
-    last = max(int(table.row_numbers.max(initial=0)) for table in sheets.values())
-    step = 10 ** max(len(str(last)), 3)
-    starts = {name: step * number for number, name in enumerate(sheets, 1)}
+    starts, second = row_starts(sheets), list(sheets)[1]
     parts = [
         replace(
             table,
@@ -143,8 +147,8 @@ def _join(source: str, sheets: dict[str, RawTable]) -> RawTable:
         for sheet, table in sheets.items()
     ]
     note = (
-        f"Read {len(sheets)} sheets as one table: {_some(list(sheets))}. Row {2 * step + 14} means "
-        f"row 14 of the second, {list(sheets)[1]}, and so on."
+        f"Read {len(sheets)} sheets as one table: {some_of(list(sheets))}. "
+        f"Row {starts[second] + 14} means row 14 of the second, {second}, and so on."
     )
     return replace(join_batches(parts), sheets=starts, notes=[note])
 
@@ -154,8 +158,3 @@ def _unnamed(table: RawTable) -> Iterator[str]:
     for name, label, column in zip(table.names, table.headers, table.columns, strict=True):
         if is_blank(label) and not all(map(is_blank, column.values)):
             yield name
-
-
-def _some(names: Sequence[str]) -> str:
-    more = f" and {len(names) - NAMED:,} more" if len(names) > NAMED else ""
-    return ", ".join(names[:NAMED]) + more

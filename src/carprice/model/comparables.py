@@ -11,6 +11,7 @@ from carprice.data.parse import Record
 from carprice.data.table import Table, latest_of_listings, priced_keys
 from carprice.features import text
 from carprice.features.feature import Feature
+from carprice.files.raw import part_of
 from carprice.model.migration import COMPARABLES_1, comparables_1
 from carprice.model.price_model import PriceModel
 
@@ -22,8 +23,8 @@ SHORTLIST = 2000
 class Comparable(msgspec.Struct, frozen=True, omit_defaults=True):
     """`differences` are the entries of `values` that differ from the car asked about.
 
-    `row` is its number in the training file, which format 1 did not keep. `date` is that of
-    its price, if the model has a market level.
+    `row` is its number in the training file, which format 1 did not keep, and `file` names that
+    if there are several. `date` is that of its price, if the model has a market level.
     """
 
     name: str
@@ -32,6 +33,7 @@ class Comparable(msgspec.Struct, frozen=True, omit_defaults=True):
     values: dict[str, str]
     differences: dict[str, str]
     date: str | None = None
+    file: str = ""
 
 
 def save_comparables(path: str | Path, model: PriceModel, rows: Table) -> None:
@@ -109,8 +111,9 @@ class Comparables:
             differing = {f.name: values[f.name] for f in given if cells[f.name] != record[f.name]}
             differing.pop(date, None)
             name = " ".join(values[n] for n in self._naming if cells[n]).replace("_", " ")
-            number, price = int(self.rows.row_numbers[row]) or None, float(self.rows.prices[row])
-            found.append(Comparable(name, number, price, values, differing, values.get(date)))
+            file, number = part_of(self.rows.files, self.rows.row_numbers[row])
+            price, day = float(self.rows.prices[row]), values.get(date)
+            found.append(Comparable(name, number or None, price, values, differing, day, file))
         return found
 
     def _apart(self, name: str, column: Column, value: float | str) -> Array:

@@ -16,4 +16,4 @@ def run(args: Namespace) -> None:
     """Make the project, and print what was decided."""
     from carprice.app.project.init import init
 
-    init(args.folder, args.data, args.target, vars(args))
+    init(args.folder, args.data, args.target, dict(args.rename), vars(args))

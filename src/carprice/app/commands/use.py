@@ -16,4 +16,4 @@ def run(args: Namespace) -> None:
     """Edit params.yaml, and print what changed."""
     from carprice.app.project.use import use
 
-    use(Path(), args.recipe, args.data, args.target, vars(args))
+    use(Path(), args.recipe, args.data, args.target, dict(args.rename), vars(args))

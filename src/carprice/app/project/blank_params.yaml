@@ -7,7 +7,9 @@ data:
   target: price
   columns: {}  # number, category, tags, text, date or ignore
   currency: ""  # a sign or code, such as $ or EUR, for prices whose cells have none
+  id: ""  # the column that names a row, so that a later file can replace it
   date: ""  # the column that dates each price, from which the market level is learned
+  renamed: {}  # for a header that has changed, the column that it stands for
   decimal_marks: {}  # by column, where 1.234 is ambiguous: point or comma
   date_orders: {}  # by column, where 1/2/24 is ambiguous: day_first or month_first
   filters: {}
@@ -22,6 +24,7 @@ split:
   val_share: 0.2
   test_share: 0.2
   seed: 2
+  twins: auto  # in a distinct split, rows with equal inputs stay together, go apart, or auto
 
 features:
   # numbers, categories and words: auto, or a list of columns.
@@ -40,6 +43,7 @@ features:
   fills: {}  # exceptions by column, each with a rule and a column to group by
   missing_indicators: true
   penalties: auto  # auto (learned for each block of columns) or identity
+  penalise_intercept: false  # as the course's notebook and homework do
   robust: true  # give wild prices less weight
   directions: auto
   unknowns: auto  # average over what a missing field could be, fill it, or auto

@@ -32,7 +32,7 @@ def fetch(project: Path, url: str) -> None:
     with TemporaryDirectory() as folder:
         table = Path(folder, FILE_NAME)
         table.write_bytes(content)
-        use(project, None, table, CAR_TARGET, {})
+        use(project, None, [table], CAR_TARGET, {}, {})
 
 
 def _is_the_table(content: bytes) -> bool:

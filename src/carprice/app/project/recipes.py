@@ -7,14 +7,19 @@ from typing import Any
 
 from msgspec.structs import replace
 
+from carprice.app.project.growth import NO_VARIETY, find_id, with_ids_of_files
 from carprice.app.project.params_file import RECIPE_LINE, changes
 from carprice.audit.columns import Inferred, describe_columns, infer_columns
 from carprice.audit.rows import audit_rows, describe_rows
 from carprice.base.errors import InputError, suggest
 from carprice.base.params import DataParams, Kind, Params, SplitParams, parse_params
+from carprice.cells.numbers import is_number
 from carprice.cells.text import clean_name
+from carprice.data.account import describe_versions
 from carprice.data.clean import Cleaned, clean
+from carprice.data.convert import convert_cell
 from carprice.data.history import find_date, has_history
+from carprice.data.schema import Field
 from carprice.data.spelling import AmbiguousSpelling
 from carprice.data.split import split_rows
 from carprice.data.table import Table, sample
@@ -23,6 +28,12 @@ from carprice.files.raw import RawTable
 
 COURSE = parse_params(Path(__file__).with_name("course.yaml").read_bytes(), "course.yaml")
 RECIPES = {"default": Params(DataParams("", "", {})), "course": COURSE}
+# The course's method for a table without the car columns: every number, and every category.
+ANY_TABLE = replace(
+    COURSE,
+    data=replace(COURSE.data, columns={}),
+    features=replace(COURSE.features, derived={}, numbers="auto", categories="auto"),
+)
 CAR_TARGET = COURSE.data.target
 CHECKED_ROWS = 200
 
@@ -60,7 +71,10 @@ class Draft:
             f"and their median {target} is {summary['price_median']:,.12g}."
         ]
         if aside := self.cleaned.issues.rows_set_aside:
-            lines.append(f"The first to be set aside is row {aside[0].row}: {aside[0].reason}.")
+            lines.append(f"The first to be set aside is {aside[0].place}: {aside[0].reason}.")
+        if named := self.params.data.id:
+            lines.append(f"{named} names each row (data.id), so a later file can replace it.")
+        lines += describe_versions(self.cleaned.issues, summary["rows_superseded"], named)
         if date := self.params.data.date:
             lines.append(f"{date} dates each price (data.date), which gives a market level.")
         if self.params.split.method == "time":
@@ -78,6 +92,13 @@ def find_recipe(name: str) -> Params:
     return RECIPES[name]
 
 
+def fitted_to(method: Params, raw: RawTable) -> Params:
+    """The course names the car table's columns. On any other table it takes those there are."""
+    if method.features != COURSE.features or COURSE.data.columns.keys() <= raw.positions.keys():
+        return method
+    return ANY_TABLE if method is COURSE else replace(method, features=ANY_TABLE.features)
+
+
 def draft(method: Params, decided: DataParams, raw: RawTable, spellings: Spellings) -> Draft:
     """`method` with a data section for this table. Columns that `decided` omits are inferred."""
     target = raw.find(decided.target, "the prices, named with --target")
@@ -88,7 +109,8 @@ def draft(method: Params, decided: DataParams, raw: RawTable, spellings: Spellin
     }
     kinds: dict[str, Kind] = {}
     reasons, inferred = {}, infer_columns(raw, target)
-    for found in inferred.decisions:
+    decisions = with_ids_of_files(raw, inferred.decisions)
+    for found in decisions:
         kinds[found.name] = given.get(found.name, found.kind)
         is_overruled = kinds[found.name] != found.kind
         reasons[found.name] = "overruled; found " * is_overruled + found.reason
@@ -100,15 +122,36 @@ def draft(method: Params, decided: DataParams, raw: RawTable, spellings: Spellin
         )
     kept = [*decided.keep_private, *(name for name in inferred.keep_private if name not in given)]
     decided = replace(decided, target=target, columns=kinds, keep_private=kept)
-    data, cleaned = _clean(raw, decided, spellings)
-    if cleaned.same_listing:  # written down, so that rows added later cannot change the rule
+    if method is RECIPES["default"] or not given:
+        decided = replace(decided, id=decided.id or find_id(decisions))
+    is_course = method.features in (COURSE.features, ANY_TABLE.features)
+    is_dated = method is RECIPES["default"] or not (given or is_course)
+    is_undated = not decided.date and "date" not in kinds.values()
+    if is_dated and is_undated and (date := _only_date(raw, reasons)) and date not in given:
+        kinds[date], reasons[date] = "date", "one date so far"
+        decided = replace(decided, date=date)
+    data, cleaned = clean_asking(raw, decided, spellings)
+    # Written down, so that rows added later cannot change the rule. A new rule would move rows.
+    if cleaned.same_listing and (is_dated or not given):
         data = replace(data, same_listing=cleaned.same_listing)
-    if method is RECIPES["default"] or not (given or method.features == COURSE.features):
+    if is_dated:
         data = replace(data, date=data.date or find_date(cleaned.table, cleaned.schema.kinds))
+        method = replace(method, split=_split_for(method.split, cleaned.table, data.date))
+    elif method.split.method == "time" and {*method.split.by} - cleaned.table.columns.keys():
         method = replace(method, split=_split_for(method.split, cleaned.table, data.date))
     split_rows(cleaned.table, method.split)
     learn_spec(sample(cleaned.table, CHECKED_ROWS), cleaned.schema.kinds, method.features)
     return Draft(replace(method, data=data), reasons, cleaned, inferred)
+
+
+def _only_date(raw: RawTable, reasons: Mapping[str, str]) -> str:
+    """A column with the same date in every row is the month of a first monthly file."""
+    for name in (name for name, reason in reasons.items() if reason == NO_VARIETY[-1]):
+        cell = raw.column(name).cells()[0]
+        day = convert_cell(cell, Field(name, name, "date"))
+        if day and day == day and not is_number(cell):
+            return name
+    return ""
 
 
 def _split_for(split: SplitParams, table: Table, date: str) -> SplitParams:
@@ -118,8 +161,10 @@ def _split_for(split: SplitParams, table: Table, date: str) -> SplitParams:
     return replace(split, method="distinct", by=[]) if split.method == "time" else split
 
 
-def _clean(raw: RawTable, data: DataParams, spellings: Spellings) -> tuple[DataParams, Cleaned]:
-    """Only a column that needs the user's spelling gets it."""
+def clean_asking(
+    raw: RawTable, data: DataParams, spellings: Spellings
+) -> tuple[DataParams, Cleaned]:
+    """Clean with the user's spellings. Only a column that needs one gets it, in the params."""
     while True:
         try:
             return data, clean(raw, data, audit_rows)
@@ -129,23 +174,6 @@ def _clean(raw: RawTable, data: DataParams, spellings: Spellings) -> tuple[DataP
                 raise InputError(f"{doubt} with --{option.replace('_', '-')}") from None
             chosen: dict[str, Any] = {doubt.key: getattr(data, doubt.key) | {doubt.column: answer}}
             data = replace(data, **chosen)
-
-
-def carry_over(current: Params, raw: RawTable, target: str, is_same_table: bool) -> DataParams:
-    """The current decisions, if this table has the columns that they were made for."""
-    data = current.data
-    kinds = {clean_name(label): kind for label, kind in data.columns.items()}
-    used = [name for name, kind in kinds.items() if kind != "ignore"]
-    needed = map(clean_name, [*used, *data.filters, *data.decimal_marks, *data.date_orders])
-    if clean_name(target) != clean_name(data.target) or not set(needed) <= set(raw.names):
-        return DataParams("", target, {}, placeholders=data.placeholders)
-    # Deleting a column's line is another way to leave it out.
-    absent: dict[str, Kind] = dict.fromkeys(raw.names if is_same_table else [], "ignore")
-    columns = absent | {name: kind for name, kind in kinds.items() if name in raw.positions}
-    kept = [label for label in data.keep_private if clean_name(label) in raw.positions]
-    if data.same_listing != "auto" and {*map(clean_name, data.same_listing)} - {*raw.names}:
-        data = replace(data, same_listing="auto")
-    return replace(data, columns=columns, keep_private=kept)
 
 
 def last_recipe(text: bytes, current: Params) -> Params:
@@ -164,5 +192,5 @@ def switch(decided: DataParams, text: bytes, current: Params, recipe: Params) ->
     own = {name: kind for name, kind in decided.columns.items() if last.columns.get(name) != kind}
     if decided.placeholders == last.placeholders or recipe.data.placeholders == "keep":
         decided = replace(decided, placeholders=recipe.data.placeholders)
-    date = "" if recipe is COURSE else decided.date
+    date = "" if recipe in (COURSE, ANY_TABLE) else decided.date
     return replace(decided, columns=own | recipe.data.columns, date=date)

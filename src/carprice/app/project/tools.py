@@ -1,18 +1,17 @@
 """Calling git and DVC, and putting a table in their care."""
 
-import filecmp
-import re
 import shutil
 import subprocess
 import sys
 from collections.abc import Iterator
-from itertools import count
+from contextlib import ExitStack, contextmanager
 from pathlib import Path
+from tempfile import TemporaryDirectory
 
+from carprice.app.project.arrivals import Sources
 from carprice.base.errors import InputError
-from carprice.base.writes import replacing
-
-PIPELINE_FOLDER = "interim"
+from carprice.base.writes import replacing, write_bytes
+from carprice.files.folder import ORDER, order_text
 
 
 def git(project: Path, *args: str, check: bool = True) -> bool:
@@ -31,39 +30,57 @@ def _run(project: Path, name: str, command: list[str], check: bool = True) -> bo
     return not done.returncode
 
 
-def numbered(path: Path) -> Iterator[Path]:
-    """cars.csv, cars-2.csv, cars-3.csv and so on."""
-    yield path
-    yield from (path.with_stem(f"{path.stem}-{number}") for number in count(2))
+def has_pointer(table: Path) -> bool:
+    """Whether `dvc add` has taken it."""
+    return Path(f"{table}.dvc").exists()
 
 
-def adopt_table(project: Path, table: Path, path: str) -> None:
+@contextmanager
+def undoing(path: Path) -> Iterator[None]:
+    """If the block fails, a file is as it was before, and a new file or folder is gone."""
+    with TemporaryDirectory(prefix="carprice-") as scratch:
+        is_new = not path.exists()
+        kept = shutil.copyfile(path, Path(scratch, "kept")) if path.is_file() else None
+        try:
+            yield
+        except BaseException:
+            if kept:
+                _copy(kept, path)
+            elif is_new and path.is_dir():
+                shutil.rmtree(path)
+            elif is_new:
+                path.unlink(missing_ok=True)
+            raise
+
+
+def adopt_table(project: Path, sources: Sources, path: str, is_folder: bool) -> None:
     """Copy it to `path` under DVC, where `--temp` runs find it. DVC needs params.yaml for that."""
     place = project / path
-    is_new = not place.exists()
-    if not is_new and git(project, "ls-files", "--error-unmatch", path, check=False):
+    if place.is_file() and git(project, "ls-files", "--error-unmatch", path, check=False):
         return
-    try:
-        if is_new:
-            with replacing(place) as scratch:
-                shutil.copyfile(table, scratch)
+    with ExitStack() as changes:
+        for changed in (Path(f"{place}.dvc"), *[place, place / ORDER] * is_folder):
+            changes.enter_context(undoing(changed))
+        for name, source in sources.items():
+            copy = place / name if is_folder else place
+            if not (copy.exists() and copy.samefile(source)):
+                changes.enter_context(undoing(copy))
+                _copy(source, copy)
+        if is_folder:
+            write_bytes(place / ORDER, order_text(sources))
         _run(project, "dvc add", [sys.executable, "-m", "dvc", "add", path])
         # Experiments in a temporary folder see only the files that git knows.
         git(project, "add", f"{path}.dvc")
-    except BaseException:
-        for made in (place, Path(f"{place}.dvc")) if is_new else ():
-            made.unlink(missing_ok=True)
-        raise
 
 
-def path_for(project: Path, table: Path) -> str:
-    """A path in data/ that is safe in YAML, git and a shell, and that no other table has."""
-    name = re.sub(r"[^\w.-]+", "_", table.name).strip("._-").removesuffix(".dvc") or "table"
+def release(project: Path, path: str) -> None:
+    """Remove a file that `adopt_table` once copied, and has now copied into a folder."""
+    if has_pointer(project / path):
+        git(project, "rm", "--cached", "--force", "--quiet", f"{path}.dvc", check=False)
+        for name in (path, f"{path}.dvc"):
+            (project / name).unlink()
 
-    def is_free_or_same(place: Path) -> bool:
-        if place.is_file():
-            return filecmp.cmp(table, place, shallow=False)
-        # A pointer alone stands for a table that has not been pulled.
-        return place.name != PIPELINE_FOLDER and not Path(f"{place}.dvc").exists()
 
-    return f"data/{next(filter(is_free_or_same, numbered(project / 'data' / name))).name}"
+def _copy(source: Path, place: Path) -> None:
+    with replacing(place) as scratch:
+        shutil.copyfile(source, scratch)

@@ -7,9 +7,9 @@ from msgspec.structs import replace
 
 from carprice.app.pipeline_files import link_installed
 from carprice.app.project import template
+from carprice.app.project.arrivals import numbered
 from carprice.app.project.params_file import render
 from carprice.app.project.recipes import last_recipe
-from carprice.app.project.tools import numbered
 from carprice.app.terminal import say
 from carprice.base.errors import InputError
 from carprice.base.params import parse_params

@@ -24,7 +24,7 @@ RIDGE = "ridge"
 class Ridge(Member, frozen=True, kw_only=True, rename={"lam": "lambda"}):
     """The log price is `w0 + x·w`, held to the directions of the spec's numbers.
 
-    It is fitted with the penalty λD, where D is `penalties` by block.
+    It is fitted with the penalty λD, where D is `penalties` by block, and `w0_penalty`.
     The solver groups rows by the categories in `grouping`. A `robust` fit weighs rows by their
     leave-one-out errors. Reasons measure a column's effect from its entry in `mean_effects`.
     """
@@ -33,6 +33,7 @@ class Ridge(Member, frozen=True, kw_only=True, rename={"lam": "lambda"}):
     w0: float = 0.0
     w: list[float] = []
     penalties: dict[str, float]
+    w0_penalty: float = 0.0
     grouping: list[str] = []
     robust: bool = False
     mean_effects: dict[str, float] = {}
@@ -58,7 +59,8 @@ class Ridge(Member, frozen=True, kw_only=True, rename={"lam": "lambda"}):
         logs, errors, weighting = design.logs, None, None
         rows = merge_rows(design.table, logs) if self.robust else None
         y = rows.logs if rows else logs
-        centre, penalty = y.mean(), Penalty.of(design.spec.blocks(), self.penalties)
+        penalty = Penalty.of(design.spec.blocks(), self.penalties, self.w0_penalty)
+        centre = 0.0 if self.w0_penalty else y.mean()  # only a free intercept can take the mean
         batches = Batches(design.take(rows.first) if rows else design, self.grouping)
         centred = (y - centre)[:, None]
         if rows:

@@ -81,7 +81,12 @@ def learn_plan(
         pairs, learned, rmse = search(spec, grouping, table, params, fixed)
         spec = with_crosses(spec, table, pairs)
     penalties = {b.name: learned.get(b.name, 1.0) if is_learned else 1.0 for b in spec.blocks()}
-    ridge = Ridge(penalties=penalties, grouping=grouping, robust=params.robust)
+    ridge = Ridge(
+        penalties=penalties,
+        w0_penalty=float(params.penalise_intercept),
+        grouping=grouping,
+        robust=params.robust,
+    )
     return Plan(params, schema, spec, ridge, rmse, market)
 
 

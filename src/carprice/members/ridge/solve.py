@@ -37,9 +37,11 @@ class Penalty(NamedTuple):
     link: Array
 
     @classmethod
-    def of(cls, blocks: list[Block], by_block: Mapping[str, float]) -> "Penalty":
-        """The intercept is free. A curve pays for its steps from knot to knot, not its height."""
-        diagonal, link = [np.zeros(1)], [np.zeros(1)]
+    def of(
+        cls, blocks: list[Block], by_block: Mapping[str, float], intercept: float = 0.0
+    ) -> "Penalty":
+        """A curve pays for its steps from knot to knot, not for its height."""
+        diagonal, link = [np.array([intercept])], [np.zeros(1)]
         for block in blocks:
             ties = np.zeros(block.size)
             if block.family == "curve":
