@@ -34,6 +34,7 @@ def test_files_are_added_corrected_and_never_added_twice(carprice, project, tmp_
     data = parse_params((project / "params.yaml").read_bytes(), "params.yaml").data
     assert (data.path, data.date, data.filters) == ("data/table", "sold", {"year": Filter(2000)})
     assert (data.columns["doors"], data.columns["dealer"]) == ("ignore", "category")
+    assert "dealer: category\n" in (project / "params.yaml").read_text()
     assert project.run("git ls-files data") == "data/table.dvc\n"
 
     assert "in the table already, as export-2.csv" in add(february)

@@ -123,7 +123,7 @@ def test_another_currency_is_set_aside_and_another_scale_is_named():
     )
     assert cleaned.table.prices.tolist() == old.price.tolist()
     assert "1.csv: price is in $, not €" in notes
-    assert "another unit or currency?" in joined(old, new.assign(price=new.price * 90))[1]
+    assert "check its unit or currency" in joined(old, new.assign(price=new.price * 90))[1]
 
 
 @pytest.mark.parametrize(

@@ -149,5 +149,7 @@ def _respell(name: str, first: RawTable, parts: list[Part], params: DataParams) 
     if kind == "date":
         yield from respell_dates(parts, orders.get(name))
     elif kind == "number":
-        field = Field(name, name, "number", word_key(params.currency) * is_price, is_price=is_price)
-        yield from respell_numbers(parts, field, marks.get(name))
+        field = Field(name, name, "number", is_price=is_price)
+        yield from respell_numbers(
+            parts, field, marks.get(name), word_key(params.currency) * is_price
+        )

@@ -21,6 +21,7 @@ from carprice.data.units import Learned, learn_unit
 from carprice.files.raw import ErrorCell
 
 OTHER_SCALE = 10  # times the first file's median
+MIN_ROWS = 10  # to judge that on
 
 
 class Part(NamedTuple):
@@ -51,8 +52,13 @@ def respell_dates(parts: Sequence[Part], chosen: str | None) -> Respelt:
             yield place, Column(object_array(texts), part.cells.codes), note
 
 
-def respell_numbers(parts: Sequence[Part], field: Field, chosen: str | None) -> Respelt:
-    """Other units are converted. Another currency cannot be, so its cells become unreadable."""
+def respell_numbers(
+    parts: Sequence[Part], field: Field, chosen: str | None, currency: str
+) -> Respelt:
+    """Other units are converted. Another currency cannot be, so its cells become unreadable.
+
+    `currency` is that of the first file, if that names none.
+    """
     samples = [sampled(part.cells) for part in parts]
     votes = [examine("number", part.cells) for part in parts]
     marks = [vote.verdict for vote in votes]
@@ -73,7 +79,8 @@ def respell_numbers(parts: Sequence[Part], field: Field, chosen: str | None) -> 
     written = [learned.field.unit if _is_measure(learned.field.unit) else "" for learned in read]
     label = next(filter(None, written), "")
     units = [own or _named(part.name, label) for part, own in zip(parts, written, strict=True)]
-    unit = next(filter(None, units), "")
+    units[0] = units[0] or currency
+    unit, first = next(filter(None, units), ""), _size(read[0])
     for place, part in enumerate(parts):
         own, size = units[place], _size(read[place])
         factor = conversion(own, unit) if own else 1.0
@@ -88,10 +95,11 @@ def respell_numbers(parts: Sequence[Part], field: Field, chosen: str | None) -> 
             learned = _read(cells, field, marks[place])
             suffix = unit if label else "" if own else learned.field.unit
             cells = _rewritten(cells, learned.values * factor, mark, suffix)
-        if size and (first := _size(read[0])) and _apart(size * factor, first) > OTHER_SCALE:
+        is_judged = size and first and len(cells.codes) >= MIN_ROWS
+        if is_judged and _apart(size * factor, first) > OTHER_SCALE:
             note = (
                 f"{part.name} is typically {size * factor:,.6g}, against {first:,.6g} in the "
-                "first file; is it in another unit or currency?"
+                "first file; check its unit or currency"
             )
         yield place, cells, note
 

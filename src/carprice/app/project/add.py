@@ -1,5 +1,6 @@
 """`carprice add`: more files for a project's table. Nothing changes until all of them fit."""
 
+import re
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
 from itertools import takewhile
@@ -38,6 +39,9 @@ from carprice.data.split import split_rows
 from carprice.files.folder import list_folder
 from carprice.files.raw import RawTable
 
+# The reason for leaving out a column, on the line of one that has become an input.
+_OUTDATED = re.compile(rf"(?<!ignore)(?<! ) +# ({'|'.join(growth.NO_VARIETY)})(?=\n)".encode())
+
 
 def add(
     project: Path, paths: Sequence[Path], renamed: Mapping[str, str], spellings: Spellings
@@ -74,7 +78,7 @@ def add(
     params = replace(current, data=data, split=split)
     with undoing(project / "params.yaml"):
         if params != current:
-            write_bytes(project / "params.yaml", render(params, reasons, text))
+            write_bytes(project / "params.yaml", _OUTDATED.sub(b"", render(params, reasons, text)))
         adopt_table(project, sources, data.path, is_folder=True)
     if not is_in_place:
         release(project, current.data.path)
@@ -136,7 +140,7 @@ def _with_columns(
             columns[found.name] = "ignore"
             reasons[found.name] = f"new, and so left out; found {found.kind}: {found.reason}"
         elif found.name in idle and found.kind != "ignore":
-            columns[listed[found.name]], reasons[listed[found.name]] = found.kind, found.reason
+            columns[listed[found.name]] = found.kind
     return replace(data, columns=columns), reasons
 
 

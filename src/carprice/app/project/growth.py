@@ -9,15 +9,19 @@ from msgspec.structs import replace
 
 from carprice.base.columns import Column
 from carprice.base.params import Params, SplitParams
+from carprice.cells.numbers import is_number
 from carprice.cells.text import clean_name
+from carprice.data.convert import convert_cell
 from carprice.data.history import has_history
 from carprice.data.kinds import Decision, decide, sample_cells
+from carprice.data.schema import Field
 from carprice.data.table import Table, listing_keys
 from carprice.data.twins import has_twins
 from carprice.files.raw import RawTable
 
 AN_ID, ADDRESSES = "an id", "web addresses"  # how the reasons of data/kinds.py start
-NO_VARIETY = ("empty", "the same in every row")
+CONSTANT = "the same in every row"
+NO_VARIETY = ("empty", CONSTANT)
 _NAMES_A_THING = re.compile(r"id$|^id_|vin|sku|key|ref|serial|stock|listing|url|link|n[or]\.?$")
 _NAMES_NOTHING = re.compile(r"unnamed|^column_\d+$|^#$|index|idx|(^|_)row|phone|mail|image|photo")
 
@@ -56,6 +60,16 @@ def find_id(decisions: list[Decision]) -> str:
         if not _NAMES_NOTHING.search(found.name)
     ]
     return min(ids)[-1] if ids else ""
+
+
+def only_date(raw: RawTable, decisions: list[Decision]) -> str:
+    """A column with one and the same date in every row, as a first monthly file has, or ""."""
+    for name in (found.name for found in decisions if found.reason == CONSTANT):
+        cell = raw.column(name).cells()[0]
+        day = convert_cell(cell, Field(name, name, "date"))
+        if isinstance(day, float) and day == day and not is_number(cell):
+            return name
+    return ""
 
 
 def keeping_sides(split: SplitParams, before: Table, after: Table) -> SplitParams:

@@ -11,7 +11,6 @@ from ruamel.yaml import YAML, error
 from ruamel.yaml.comments import CommentedMap, CommentedSeq
 from ruamel.yaml.scalarstring import DoubleQuotedScalarString
 
-from carprice.app.project.growth import NO_VARIETY
 from carprice.base.errors import InputError
 from carprice.base.params import Kind, Params
 from carprice.cells.text import printable
@@ -36,14 +35,7 @@ def render(params: Params, reasons: Mapping[str, str], text: bytes, recipe: str 
         raise InputError("params.yaml cannot be edited; use UTF-8, and give no key twice") from None
     columns = document["data"]["columns"]
     added = reasons.keys() - columns.keys()
-    woken = [n for n in reasons if columns.get(n) == "ignore" != params.data.columns.get(n)]
     _update(document, msgspec.json.decode(msgspec.json.encode(params)), _yaml().load(BLANK))
-    for name in woken:  # the reason for leaving it out is gone, but a user's own comment stays
-        if (comment := columns.ca.items.get(name, [None] * 4)[2]) and "\n" in comment.value:
-            for idle in NO_VARIETY:
-                comment.value = comment.value.replace(
-                    f"# {idle}\n", f"# {printable(reasons[name])}\n"
-                )
     for name in added:
         columns.yaml_add_eol_comment(printable(reasons[name]), name, column=0)
     # ruamel keeps a comment in its old column, which suits only lines that have not changed.

@@ -7,19 +7,16 @@ from typing import Any
 
 from msgspec.structs import replace
 
-from carprice.app.project.growth import NO_VARIETY, find_id, with_ids_of_files
+from carprice.app.project.growth import find_id, only_date, with_ids_of_files
 from carprice.app.project.params_file import RECIPE_LINE, changes
 from carprice.audit.columns import Inferred, describe_columns, infer_columns
 from carprice.audit.rows import audit_rows, describe_rows
 from carprice.base.errors import InputError, suggest
 from carprice.base.params import DataParams, Kind, Params, SplitParams, parse_params
-from carprice.cells.numbers import is_number
 from carprice.cells.text import clean_name
 from carprice.data.account import describe_versions
 from carprice.data.clean import Cleaned, clean
-from carprice.data.convert import convert_cell
 from carprice.data.history import find_date, has_history
-from carprice.data.schema import Field
 from carprice.data.spelling import AmbiguousSpelling
 from carprice.data.split import split_rows
 from carprice.data.table import Table, sample
@@ -122,36 +119,23 @@ def draft(method: Params, decided: DataParams, raw: RawTable, spellings: Spellin
         )
     kept = [*decided.keep_private, *(name for name in inferred.keep_private if name not in given)]
     decided = replace(decided, target=target, columns=kinds, keep_private=kept)
-    if method is RECIPES["default"] or not given:
-        decided = replace(decided, id=decided.id or find_id(decisions))
-    is_course = method.features in (COURSE.features, ANY_TABLE.features)
-    is_dated = method is RECIPES["default"] or not (given or is_course)
-    is_undated = not decided.date and "date" not in kinds.values()
-    if is_dated and is_undated and (date := _only_date(raw, reasons)) and date not in given:
-        kinds[date], reasons[date] = "date", "one date so far"
-        decided = replace(decided, date=date)
     data, cleaned = clean_asking(raw, decided, spellings)
-    # Written down, so that rows added later cannot change the rule. A new rule would move rows.
-    if cleaned.same_listing and (is_dated or not given):
-        data = replace(data, same_listing=cleaned.same_listing)
-    if is_dated:
-        data = replace(data, date=data.date or find_date(cleaned.table, cleaned.schema.kinds))
-        method = replace(method, split=_split_for(method.split, cleaned.table, data.date))
-    elif method.split.method == "time" and {*method.split.by} - cleaned.table.columns.keys():
+    # Otherwise the table goes on from an earlier one, and a new rule would move its rows.
+    if is_afresh := method is RECIPES["default"] or not given:
+        same = cleaned.same_listing or data.same_listing  # so that later rows cannot change it
+        data = replace(data, id=data.id or find_id(decisions), same_listing=same)
+    is_dated = is_afresh and method.features not in (COURSE.features, ANY_TABLE.features)
+    if is_dated and not data.date:
+        data = replace(data, date=find_date(cleaned.table, cleaned.schema.kinds))
+        if not data.date and (date := only_date(raw, decisions)) and date not in given:
+            data = replace(data, date=date, columns=kinds | {date: "date"})
+            reasons[date], cleaned = "one date so far", clean(raw, data, audit_rows)
+    has_lost_time = {*map(clean_name, method.split.by)} - cleaned.table.columns.keys()
+    if is_dated or (method.split.method == "time" and has_lost_time):
         method = replace(method, split=_split_for(method.split, cleaned.table, data.date))
     split_rows(cleaned.table, method.split)
     learn_spec(sample(cleaned.table, CHECKED_ROWS), cleaned.schema.kinds, method.features)
     return Draft(replace(method, data=data), reasons, cleaned, inferred)
-
-
-def _only_date(raw: RawTable, reasons: Mapping[str, str]) -> str:
-    """A column with the same date in every row is the month of a first monthly file."""
-    for name in (name for name, reason in reasons.items() if reason == NO_VARIETY[-1]):
-        cell = raw.column(name).cells()[0]
-        day = convert_cell(cell, Field(name, name, "date"))
-        if day and day == day and not is_number(cell):
-            return name
-    return ""
 
 
 def _split_for(split: SplitParams, table: Table, date: str) -> SplitParams:

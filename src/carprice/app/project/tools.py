@@ -75,7 +75,7 @@ def adopt_table(project: Path, sources: Sources, path: str, is_folder: bool) -> 
 
 def release(project: Path, path: str) -> None:
     """Remove a file that `adopt_table` once copied, and has now copied into a folder."""
-    if has_pointer(project / path):
+    if Path(path).parent == Path("data") and has_pointer(project / path):
         git(project, "rm", "--cached", "--force", "--quiet", f"{path}.dvc", check=False)
         for name in (path, f"{path}.dvc"):
             (project / name).unlink()
