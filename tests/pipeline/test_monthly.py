@@ -60,4 +60,5 @@ def test_a_project_goes_through_three_months(tmp_path):
     clone.run("python -m stages.clean")
     rows = "data/interim/clean.arrow"
     assert (clone / rows).read_bytes() == (project / rows).read_bytes()
-    assert re.search(r"\.(csv|parquet), row \d+", clone.run("carprice explain model=model3"))
+    similar = json.loads(clone.run("carprice explain model=model3 --json"))["comparables"][0]
+    assert (clone / f"data/inbox/{similar['file']}").is_file()

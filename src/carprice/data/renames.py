@@ -55,6 +55,12 @@ def header_unit(name: str) -> str:
     return ""
 
 
+def has_same_unit(one: str, other: str) -> bool:
+    """Unless the two names state different units."""
+    units = header_unit(one), header_unit(other)
+    return not all(units) or conversion(*units) == 1
+
+
 def with_names(raw: RawTable, renamed: Mapping[str, str]) -> RawTable:
     """With the old header in place of each new one in `renamed`, unless the file has both."""
     old = {name_key(new): name for new, name in renamed.items()}

@@ -7,8 +7,7 @@ from msgspec.structs import replace
 
 from carprice.base.params import DataParams, Kind
 from carprice.cells.text import clean_name, name_key
-from carprice.cells.units import conversion
-from carprice.data.renames import find_renames, header_unit
+from carprice.data.renames import find_renames, has_same_unit
 from carprice.files.raw import RawTable, some_of
 
 T = TypeVar("T")
@@ -23,12 +22,7 @@ def renames_between(old: RawTable, new: RawTable, target: str) -> dict[str, str]
     )
     if 2 * len(gone) > len(old.names):
         return {}
-    return {
-        name: was
-        for name, was in find_renames(gone, fresh).items()
-        for units in [(header_unit(name), header_unit(was))]
-        if not all(units) or conversion(*units) == 1
-    }
+    return {n: was for n, was in find_renames(gone, fresh).items() if has_same_unit(n, was)}
 
 
 def carry_over(data: DataParams, old: RawTable | None, raw: RawTable, target: str) -> DataParams:
