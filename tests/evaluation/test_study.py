@@ -77,11 +77,14 @@ def market():
     year, km = random.integers(2008, 2020, rows), random.integers(5000, 150_000, rows)
     diesel, extras = random.random(rows) < 0.55, random.random((rows, 6)) < [0.6, *[0.4] * 5]
     logs = 9 + 0.08 * (year - 2008) - 2e-6 * km + 0.12 * diesel + 0.05 * extras[:, 0] + 0.1 * make
+    memory = random.choice([8, 16, 32], rows, p=[0.4, 0.35, 0.25])
+    logs += 0.07 * np.log2(memory)
     frame = pd.DataFrame(
         {
             "Make": MAKES[make],
             "Model": np.array(["Ro", "Su", "Ti"])[line] + np.char.lower(MAKES)[make],
             "Year": year,
+            "Memory": memory,
             "Age": 2021 - year,
             "Driven": [f"{n} km" for n in km],
             "Fuel": np.where(diesel, "Diesel", "Petrol"),
@@ -100,13 +103,14 @@ def test_effects_have_the_true_direction_and_amount(market):
         (e.label, c.wording): math.log1p(c.share) for e in effects(model, test) for c in e.changes
     }
     truth = {
-        ("Year", "one year earlier"): -0.08,
-        ("Age", "1 more"): -0.08,
+        ("Memory", "16 instead of 8"): 0.07,
         ("Driven", "10,000 km more"): -0.02,
         ("Fuel", "Diesel instead of Petrol"): 0.12,
         ("Extras", "with Sunroof"): 0.05,
     }
     assert {key: found.get(key) for key in truth} == pytest.approx(truth, abs=0.008)
+    years = [log for (label, _), log in found.items() if label in ("Year", "Age")]
+    assert years == pytest.approx([-0.08], abs=0.008)
     makes = {wording: log for (label, wording), log in found.items() if label == "Make"}
     assert makes
     for wording, log in makes.items():

@@ -110,7 +110,7 @@ def test_a_tiny_hostile_table_in_euros_is_reported_as_text(page, tmp_path, cars)
     expect(page.locator("img")).to_have_count(0)
     expect(page.locator("body")).not_to_contain_text("synthetic")
     expect(page.locator(".tiles p").first).to_contain_text("€")
-    expect(page.locator("#data")).to_contain_text(re.compile(r"Price is not a price.*−1"))
+    expect(page.locator("#data")).to_contain_text(re.compile(r"its Price: not a price.*−1"))
     expect(page.locator("#caveats")).to_contain_text("without a range")
     expect(page.locator("#choice")).to_contain_text("Ridge (no trees)")
 

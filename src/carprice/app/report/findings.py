@@ -25,7 +25,7 @@ def alarms(run: FinishedRun, study: Study) -> Iterator[tuple[str, str]]:
             "It is no better than one price for all rows, which typically misses by "
             f"{study.one_price_miss:.1%} against the model's {study.miss:.1%}.",
         )
-    elif test["rmse_log"] >= details["baseline_rmse_log"]:
+    elif not study.beats_one_price_in_rmse:
         yield (
             "Do not use this model.",
             "Counting its large misses, it is no better than one price for all rows.",

@@ -15,7 +15,7 @@ from carprice.app.report.run import FinishedRun
 from carprice.app.report.study import study
 from carprice.base.errors import InputError
 from carprice.base.writes import write_bytes
-from carprice.data.display import percent
+from carprice.data.display import percent, rounded
 from carprice.model import PriceModel
 from carprice.training.tune import edge_warning
 
@@ -74,7 +74,7 @@ def _templates(model: PriceModel) -> Environment:
 def _part_of(model: PriceModel, share: float, price: float) -> str:
     """A share of a price as money with its sign, to no finer a digit than the price's fourth."""
     amount = round(float(share * price), 3 - math.floor(math.log10(price)))
-    return "+" * (amount > 0) + model.display.money(amount)
+    return model.display.change(rounded(amount))
 
 
 def _shown(model: PriceModel, name: str, cleaned: str) -> str:

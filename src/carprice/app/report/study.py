@@ -7,7 +7,8 @@ import numpy as np
 from carprice.app.report.run import FinishedRun
 from carprice.base.columns import Array
 from carprice.data.table import concat, sample
-from carprice.evaluation.scores import relative_misses
+from carprice.evaluation.scorable import is_placeholder
+from carprice.evaluation.scores import relative_misses, rmse
 from carprice.evaluation.study.effects import Effect, effects
 from carprice.evaluation.study.groups import Group, Grouper, weak_spots
 from carprice.evaluation.study.lookup import look_up
@@ -26,6 +27,7 @@ class Study(NamedTuple):
     look_up_by: list[str]
     look_up_miss: float
     one_price_miss: float
+    beats_one_price_in_rmse: bool
     groups: list[list[Group]]
     weak_spots: list[Group]
     effects: list[Effect]
@@ -58,8 +60,16 @@ def study(run: FinishedRun) -> Study:
         look_up_by=[key.label(model) for key in looked_up.keys],
         look_up_miss=miss(looked_up.prices),
         one_price_miss=miss(looked_up.one_price),
+        beats_one_price_in_rmse=_has_lower_rmse(estimates, looked_up.one_price, test.prices),
         groups=groups,
         weak_spots=weak_spots(groups),
         effects=effects(run.model, test),
         ratios=ratio_study(estimates, test.prices),
     )
+
+
+def _has_lower_rmse(ours: Array, theirs: Array, prices: Array) -> bool:
+    """A price such as 1, which both miss by far, would decide it by luck."""
+    errors = np.log([ours / prices, theirs / prices])
+    real = ~(is_placeholder(prices, errors[0]) & is_placeholder(prices, errors[1]))
+    return rmse(errors[0, real]) < rmse(errors[1, real])

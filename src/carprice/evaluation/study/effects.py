@@ -18,7 +18,7 @@ SHOWN_COLUMNS, SHOWN_LEVELS = 12, 4
 ASKED_ROWS, LEAST_ROWS = 300, 5
 LEAST_SHARE = 0.01  # of rows, for a level to be compared
 LEAST_COVERED = 0.2  # of rows, for the commonest levels to speak for their column
-ONE_WAY = 0.8  # of rows, for a number to have a direction
+MOST_ROWS = 0.8  # for a number to have one direction, or only a few values
 TELLS, TWINS = 0.9, 0.98
 YEARS = (1800, 2200)
 
@@ -50,9 +50,16 @@ class _Edit(NamedTuple):
 
 
 def effects(model: PriceModel, rows: Table) -> list[Effect]:
-    """For the columns that move the price most, strongest first."""
+    """For the columns that move the price most, strongest first.
+
+    A column that another takes along is not listed again, or its worth would be counted twice.
+    """
     rows = rows.take(unrepeated(rows))
-    return [_effect(model, rows, name) for name in model.saved.ranked()[:SHOWN_COLUMNS]]
+    found = {name: _effect(model, rows, name) for name in model.saved.ranked()[:SHOWN_COLUMNS]}
+    for name, effect in list(found.items()):
+        if name in found and effect.changes:
+            found = {other: kept for other, kept in found.items() if other not in effect.along}
+    return list(found.values())
 
 
 def _effect(model: PriceModel, rows: Table, name: str) -> Effect:
@@ -73,7 +80,7 @@ def _effect(model: PriceModel, rows: Table, name: str) -> Effect:
     for wording, *tables in (edit for edit in edits if len(edit.before) >= LEAST_ROWS):
         before, after = (model.predictor.logs(sample(table, ASKED_ROWS)) for table in tables)
         moves = np.expm1(after - before)
-        if not may_turn or max(np.mean(moves >= 0), np.mean(moves <= 0)) >= ONE_WAY:
+        if not may_turn or max(np.mean(moves >= 0), np.mean(moves <= 0)) >= MOST_ROWS:
             changes.append(Change(wording, *np.quantile(moves, [0.5, 0.25, 0.75]).tolist()))
     changes.sort(key=lambda change: -change.share)
     return Effect((key if changes else Key(name)).label(model), changes, along)
@@ -84,20 +91,31 @@ def _steps(model: PriceModel, rows: Table, name: str, twins: dict[str, float]) -
     cells = rows.columns[name].cells()
     if len(values := np.unique(cells[~np.isnan(cells)])) < 2:
         return
-    is_year = (values % 1 == 0).all() and YEARS[0] < np.nanmedian(cells) < YEARS[1]
-    is_year = is_year and values[-1] < YEARS[1] and not model.display.unit(name)
-    if is_year or model.schema.kinds[name] == "date":
+    least, low, high, most = np.nanquantile(cells, [0.05, 0.25, 0.75, 0.95])
+    is_year = (values % 1 == 0).all() and YEARS[0] < least and most < YEARS[1]
+    if (is_year and not model.display.unit(name)) or model.schema.kinds[name] == "date":
         step, wording = -1.0, "one year earlier"
     else:
-        low, high = np.nanquantile(cells, [0.25, 0.75])
         step = 10.0 ** math.floor(math.log10((high - low or np.nanstd(cells)) / 2))
         step = max(step, float(f"{np.diff(values).min():.6g}"))
         wording = f"{model.display.value(name, step)} more"
+        if not twins and _comes_in_sizes(cells, step):
+            yield from _swaps(model, rows, Key(name))
+            return
     moved = rows = rows.take((values[0] <= cells + step) & (cells + step <= values[-1]))
     for each, slope in {name: 1, **twins}.items():
         column = rows.columns[each]
         moved = _with(moved, each, Column(column.values + slope * step, column.codes))
     yield _Edit(wording, rows, moved)
+
+
+def _comes_in_sizes(cells: Array, step: float) -> bool:
+    """Whether most rows have one of a few numbers, which are not a step apart: 8, 16 and 32."""
+    values, counts = np.unique(cells[~np.isnan(cells)], return_counts=True)
+    common = np.argsort(-counts)[: SHOWN_LEVELS + 1]
+    has_next = np.isin(values[common] + step, values[common])
+    is_few = counts[common].sum() >= MOST_ROWS * counts.sum()
+    return bool(is_few and counts[common] @ has_next < counts.sum() / 2)
 
 
 def _twins(model: PriceModel, rows: Table, name: str) -> dict[str, float]:
