@@ -135,3 +135,8 @@ def test_the_date_of_the_price_is_told_from_those_of_the_thing(names, expected):
 @pytest.mark.parametrize(("rows", "months", "expected"), [(600, 12, 1), (600, 3, 0), (90, 12, 0)])
 def test_enough_history(rows, months, expected):
     assert has_history(typed(*sales(rows, months, RISE))[0], "sold") == expected
+
+
+def test_the_same_stock_seen_each_month_is_no_history():
+    table, _ = typed(*sales(4800, 12, RISE))
+    assert not has_history(replace(table, listings=np.arange(4800) // 12), "sold")

@@ -74,7 +74,10 @@ def _goes_with(days: Array, numbers: Array) -> bool:
 def has_history(table: Table, column: str) -> bool:
     """Whether the newest rows can stand for the future, and leave enough to learn from."""
     days = believable(table.columns[column].cells())
+    if table.listings is not None:  # a listing is as old as its first row
+        order = np.argsort(days)
+        days = days[order[np.unique(table.listings[order], return_index=True)[1]]]
     distinct, counts = np.unique(days[~np.isnan(days)], return_counts=True)
-    if counts.sum() < max(MIN_ROWS, 0.8 * len(table)) or len(distinct) < MIN_DATES:
+    if counts.sum() < max(MIN_ROWS, 0.8 * len(days)) or len(distinct) < MIN_DATES:
         return False
-    return bool(np.ptp(distinct) >= MIN_YEARS and counts.max() <= MAX_DATE_SHARE * len(table))
+    return bool(np.ptp(distinct) >= MIN_YEARS and counts.max() <= MAX_DATE_SHARE * len(days))
