@@ -10,6 +10,7 @@ import pandas as pd
 from msgspec.structs import replace
 from narwhals.dependencies import is_into_dataframe
 from scipy import sparse
+from sklearn import get_config
 from sklearn.base import BaseEstimator, RegressorMixin, TransformerMixin
 from sklearn.linear_model import Ridge
 from sklearn.utils import validation
@@ -201,7 +202,10 @@ class PriceFeaturizer(TransformerMixin, _TableEstimator):  # type: ignore[misc]
         return self
 
     def transform(self, X: Any) -> Any:
-        """A sparse matrix, (rows, columns). Unreadable cells count as missing, with a warning."""
+        """A sparse matrix, (rows, columns), or the dense frame that `set_output` asks for.
+
+        Unreadable cells count as missing, with a warning.
+        """
         validation.check_is_fitted(self)
         spec, penalties = self.plan_.spec, self.plan_.ridge.penalties
         table = Parser(self.plan_.schema).parse(from_frame(self._frame(X))).warned()
@@ -210,7 +214,10 @@ class PriceFeaturizer(TransformerMixin, _TableEstimator):  # type: ignore[misc]
             # A curve's weights are sums of steps, and it is the steps that are penalised.
             basis = np.tri(block.size) if block.family == "curve" else sparse.eye_array(block.size)
             scales.append(sparse.csr_array(basis / max(penalties[block.name], 1e-9) ** 0.5))
-        return Design(spec, table).matrix() @ sparse.block_diag(scales, "csr")
+        x = Design(spec, table).matrix() @ sparse.block_diag(scales, "csr")
+        own = getattr(self, "_sklearn_output_config", {})  # where set_output keeps its choice
+        is_frame = own.get("transform", get_config()["transform_output"]) != "default"
+        return x.toarray() if is_frame else x
 
     def get_feature_names_out(self, input_features: Any = None) -> Array:
         """A name for each column of the matrix."""

@@ -106,3 +106,14 @@ def test_the_defaults_beat_the_best_peer_on_real_tables(real_data, task, best_pe
     train, test = TASKS[task]()
     regressor = PriceRegressor().fit(train.drop(columns="price"), train.price)
     assert rmse_log(test.price, regressor.predict(test)) < best_peer
+
+
+def test_the_featurizer_gives_a_frame_when_asked():
+    frame, prices = listings(200)
+    frame.index += 1000
+    featurizer = PriceFeaturizer(top_k=5).fit(frame, prices)
+    matrix = featurizer.transform(frame)
+    named = featurizer.set_output(transform="pandas").transform(frame)
+    assert list(named) == featurizer.get_feature_names_out().tolist()
+    assert named.index.equals(frame.index)
+    np.testing.assert_array_equal(named, matrix.toarray())

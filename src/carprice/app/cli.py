@@ -72,6 +72,9 @@ def main(argv: Sequence[str] | None = None) -> int:
         place = error.filename2 or error.filename
         warn(f"error: {f'{place}: ' if place else ''}{error.strerror or error}")
         return failure
+    except ModuleNotFoundError as error:
+        warn(f"error: this command needs {error.name}; install carprice with its dependencies")
+        return failure
     except Exception:
         if failure == 1:
             raise

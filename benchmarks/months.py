@@ -1,0 +1,28 @@
+"""Train on 24 months of flat sales, and price the next three, with their dates and without."""
+
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+
+from benchmarks.measure import heading, row
+from benchmarks.tasks import real_table, rmse_log
+from carprice.estimators import PriceRegressor
+
+LAST_MONTHS = ("2020-12", "2021-03")
+TRAINED, ASKED = 24, 3
+
+
+def next_quarter(scratch: Path) -> None:
+    heading("The next quarter", "Trained to", "Dates", "RMSE", "Mean error", "90% range held")
+    for last in LAST_MONTHS:
+        months = pd.period_range(end=pd.Period(last) + ASKED, periods=TRAINED + ASKED, freq="M")
+        files = (real_table(f"hdb_resale/{month}.csv") for month in months)
+        table = pd.concat(map(pd.read_csv, files), ignore_index=True).drop(columns="_id")
+        prices, is_past = table.pop("resale_price"), table.month <= last
+        model = PriceRegressor().fit(table[is_past], prices[is_past])
+        future, real = table[~is_past], prices[~is_past]
+        for dates, asked in (("Given", future), ("None", future.drop(columns="month"))):
+            predicted, held = model.predict(asked), real.between(*model.predict_range(asked))
+            error = f"{np.log(predicted / real).mean():+.1%}"
+            row(last, dates, f"{rmse_log(real, predicted):.4f}", error, f"{held.mean():.1%}")
