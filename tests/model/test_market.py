@@ -140,3 +140,12 @@ def test_enough_history(rows, months, expected):
 def test_the_same_stock_seen_each_month_is_no_history():
     table, _ = typed(*sales(4800, 12, RISE))
     assert not has_history(replace(table, listings=np.arange(4800) // 12), "sold")
+
+
+@pytest.mark.parametrize("years", [4, 15])
+def test_a_date_of_sale_is_found_although_model_years_and_prices_rise_with_it(years):
+    random = np.random.default_rng(0)
+    sold, age = random.uniform(0, years, 600), random.integers(5, size=600)
+    columns = {"year": 2020 + sold // 1 - age, "km": 9000 * (age + random.random(600))}
+    table, schema = typed(pd.DataFrame(columns | {"päivä": days(sold)}), np.exp(9 + sold - age / 9))
+    assert find_date(table, schema.kinds) == "päivä"

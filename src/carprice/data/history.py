@@ -13,12 +13,13 @@ from carprice.data.table import Table, sample
 SAMPLE_ROWS = 10_000
 STRAY_SHARE = 0.01
 MIN_DATED_SHARE = 0.5
-OF_THE_THING = 0.45  # a rank correlation with another input, such as the mileage
-LONG_YEARS = 6
+STRONG = 0.4  # a rank correlation
+LONG_YEARS, LONGEST_AGE = 6, 150
 MIN_ROWS, MIN_DATES, MIN_YEARS, MAX_DATE_SHARE = 300, 6, 0.4, 0.3
 _OF_THE_PRICE = re.compile(
     r"sold|sale|list|post|publi|transact|auction|crawl|scrap|seen|collect|creat|clos|quot|order"
     r"|price|deal|advert|verkauf|inser|angebot|vent|vend|anunc|annon|продаж|成交|挂牌|取引|成約|거래"
+    r"|^(date|day|month|period|time|timestamp|datum|monat|fecha|mes|data|mois|дата|日期|日付|年月)$"
 )
 _OF_THE_THING = re.compile(
     r"regist|(^|_)(reg|ez|mot|hu|tüv|dob|mfg|model)(_|$|date)|zulassung|matric|circula|buil|bau"
@@ -43,8 +44,7 @@ def believable(days: Array) -> Array:
 def find_date(table: Table, kinds: Mapping[str, Kind]) -> str:
     """The column that says when each price was asked or paid, or "".
 
-    A date of the thing itself, such as its first registration, goes with its other numbers or sets
-    its price over many years. Where that evidence is mute, the name may tell.
+    Its name may say so, or say that it is the thing's own date. Otherwise the numbers tell.
     """
     if len(kinds) < 2:
         return ""
@@ -57,18 +57,23 @@ def find_date(table: Table, kinds: Mapping[str, Kind]) -> str:
         if len(known) < MIN_DATED_SHARE * len(days) or _OF_THE_THING.search(name):
             continue
         is_named, years = bool(_OF_THE_PRICE.search(name)), float(np.ptp(known))
-        related = numbers + [table.prices] * (years > LONG_YEARS)
-        is_own = any(_goes_with(days, other) for other in related)
-        if is_named or not is_own:
+        if is_named or not _is_of_the_thing(days, numbers, table.prices, years > LONG_YEARS):
             found.append((not is_named, years > LONG_YEARS, -round(np.median(known), 2), name))
     return min(found)[-1] if found else ""
 
 
-def _goes_with(days: Array, numbers: Array) -> bool:
-    """A number that only restates the date, such as the year of sale, does not count."""
-    known = numbers[~np.isnan(numbers + days)]
-    restates = len(known) and np.all(known == np.floor(days[~np.isnan(numbers + days)]))
-    return not restates and abs(rank_correlation(days, numbers)) > OF_THE_THING
+def _is_of_the_thing(days: Array, numbers: list[Array], prices: Array, is_long: bool) -> bool:
+    """The later a first registration, the lower the mileage. Over many years, it sets the price.
+
+    A model year rises with a date of sale too, but lags it by more for some rows than for others.
+    """
+    if any(rank_correlation(days, other) < -STRONG for other in numbers):
+        return True
+    lags = [(days - other)[~np.isnan(days - other)] for other in numbers]
+    of_years = [lag for lag in lags if len(lag) and -2 < np.median(lag) < LONGEST_AGE]
+    if not is_long or any(np.ptp(np.quantile(lag, [0.1, 0.9])) > 2 for lag in of_years):
+        return False
+    return bool(of_years) or rank_correlation(days, prices) > STRONG
 
 
 def has_history(table: Table, column: str) -> bool:
