@@ -5,6 +5,7 @@ import re
 
 import pandas as pd
 
+from carprice.base.params import parse_params
 from projects import Project
 from tables import sales
 
@@ -43,11 +44,14 @@ def test_a_project_goes_through_three_months(tmp_path):
     assert len(first.items() & second.items()) == 590
     comparison = json.loads(project.run("carprice compare --json --fail-if-worse"))
     assert comparison["rows"] > 100
+    assert "fuel" not in project.run("carprice check ../may.csv").partition("Within range")[2]
     project.commit()
 
     months[5].to_parquet(tmp_path / "june.parquet")
     assert re.search(r"Rows scored +150", project.run("carprice check ../june.parquet"))
     assert "enough history for a time split" in project.run("carprice add ../june.parquet")
+    columns = parse_params((project / "params.yaml").read_bytes(), "params.yaml").data.columns
+    project.set("data.columns", columns | {"litres": "category"})  # so both tables are read again
     project.repro()
     project.run("carprice compare --fail-if-worse")
     project.commit()

@@ -11,10 +11,11 @@ from carprice.base.columns import Array, Column, is_gap
 from carprice.base.errors import InputError
 from carprice.base.params import DataParams, Filter, Kind
 from carprice.cells.private import scrub
-from carprice.cells.text import shorten
+from carprice.cells.text import clean_name, shorten
 from carprice.data.account import MAX_LISTED, Account, Cause, Issues, UnreadableCell
 from carprice.data.convert import convert_cell
 from carprice.data.kinds import holds_dates
+from carprice.data.renames import has_same_unit
 from carprice.data.schema import Field, Schema
 from carprice.data.table import Table, first_of_listings, repeat_keys, row_keys, with_listings
 from carprice.data.typed import Typed, learn_style, type_columns
@@ -71,6 +72,7 @@ def clean(raw: RawTable, params: DataParams, audit: Audit | None = None) -> Clea
     ids: dict[str, Kind] = {named: "category"} if named and raw.files else {}
     typed = type_columns(raw, ids | same | kinds, chosen, scrubbed, target, params.currency)
     schema = _schema(raw, [typed[name].field for name in inputs], typed[target].field, date)
+    schema = replace(schema, renamed=_other_headers(raw, params.renamed))
 
     account, prices = Account(raw), typed[target].column.cells()
     table = Table({n: typed[n].column for n in inputs}, raw.row_numbers, prices, files=raw.files)
@@ -174,6 +176,12 @@ def _schema(raw: RawTable, fields: list[Field], target: Field, date: str = "") -
     used = {field.name for field in (*fields, target)}
     ignored = [name for name in raw.names if name not in used]
     return Schema(fields, target, ignored, date, learn_style(raw, fields, target))
+
+
+def _other_headers(raw: RawTable, renamed: Mapping[str, str]) -> dict[str, str]:
+    """Those under which a file to be priced may come. Pricing converts no unit of a header."""
+    pairs = sorted((clean_name(new), clean_name(old)) for new, old in renamed.items())
+    return {new: old for new, old in pairs if old in raw.positions and has_same_unit(new, old)}
 
 
 def _because(raw: RawTable, name: str, verdict: str) -> tuple[Cause, Callable[[int], str]]:

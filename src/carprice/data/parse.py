@@ -61,7 +61,8 @@ class Parser:
         self._fields = {field.name: field for field in (*schema.fields, target)}
         self._numeric = [field for field in self._fields.values() if field.is_numeric]
         self._known = {*self._fields, *schema.ignored}
-        self._by_key = {name_key(name): name for name in (*schema.ignored, *self._fields)}
+        self._by_key = {name_key(header): name for header, name in schema.renamed.items()}
+        self._by_key |= {name_key(name): name for name in (*schema.ignored, *self._fields)}
         self._examine, self._read = remembered(examine), remembered(_read)
 
     def parse(self, raw: RawTable, with_asking: bool = False) -> Parsed:

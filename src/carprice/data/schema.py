@@ -99,7 +99,8 @@ class Field(msgspec.Struct, frozen=True, omit_defaults=True, cache_hash=True):
 class Schema(msgspec.Struct, frozen=True):
     """The inputs, the price, and the training file's other columns.
 
-    `date` names the input that dates each price, if any.
+    `date` names the input that dates each price, if any. `renamed` has a column's name by each
+    other header that it has come under.
     """
 
     fields: list[Field]
@@ -107,6 +108,7 @@ class Schema(msgspec.Struct, frozen=True):
     ignored: list[str] = []
     date: str = ""
     style: Style = Style()
+    renamed: dict[str, str] = {}
 
     def find(self, label: str, wanted_by: str) -> Field:
         """The input that a param names."""

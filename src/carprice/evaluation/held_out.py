@@ -11,6 +11,7 @@ from carprice.data.table import Table, listing_keys, row_keys, sample_rows
 from carprice.evaluation.questions import score_questions
 from carprice.evaluation.scores import median_miss_pct, price_scores, rmse, rmse_interval
 from carprice.evaluation.segments import segments
+from carprice.files.raw import part_of
 from carprice.model import PriceModel
 
 PLOTTED_ROWS = 2000
@@ -73,12 +74,14 @@ def evaluate(
     ]
     worst = [
         {
-            "row": int(test.row_numbers[row]),
+            **({"file": file} if file else {}),
+            "row": number,
             "actual": float(test.prices[row]),
             "predicted": float(f"{predicted[row]:.6g}"),
             "values": model.show(test, row),
         }
         for row in np.argsort(-np.abs(errors))[:WORST_MISSES]
+        for file, number in [part_of(test.files, test.row_numbers[row])]
     ]
     questions = list(score_questions(model, test, params.questions))
     lists = {"details": [details], "questions": questions, "segments": by_segment}

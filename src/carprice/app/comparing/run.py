@@ -17,11 +17,11 @@ from carprice.base.columns import Array
 from carprice.base.errors import InputError
 from carprice.base.params import Params, convert
 from carprice.cells.text import clean_name
+from carprice.data.joined import read_table
 from carprice.data.store import load_table
 from carprice.data.table import Table, concat
 from carprice.evaluation.comparison.fair_rows import Side, is_reworded
 from carprice.files.raw import RawTable
-from carprice.files.read import read_file
 from carprice.model import PriceModel
 from carprice.model.comparables import Comparables
 from carprice.model.migration import COMPARABLES_1
@@ -137,7 +137,9 @@ class Run:
 
     @cached_property
     def _raw(self) -> RawTable:
-        return read_file(self.revision.fetch(self.params.data.path, self.table_hash))
+        return read_table(
+            self.revision.fetch(self.params.data.path, self.table_hash), self.params.data
+        )
 
     def _read_by(self, model: PriceModel) -> Table:
         """Its whole table. Other columns are dropped, lest they pass for misspelt ones."""

@@ -190,7 +190,8 @@ class Answer:
             for n in self.appraiser.order
             if n in shown
         ]
-        price, place = self.display.money(row.price, exactly=True), f"row {row.row}" * bool(row.row)
+        price = self.display.money(row.price, exactly=True)
+        place = f"{row.file}, " * bool(row.file) + f"row {row.row}" * bool(row.row)
         return Similar(title, price, row.date or "", place, facts)
 
     def _shown(self, name: str, text: str) -> str:
