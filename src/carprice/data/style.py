@@ -11,6 +11,7 @@ from msgspec.structs import replace
 
 from carprice.base.columns import Column, value_counts
 from carprice.cells.private import scrub
+from carprice.cells.text import clean_text
 from carprice.cells.units import is_money
 
 WORD = re.compile(r"[^\W_]+")
@@ -39,7 +40,8 @@ class Style(msgspec.Struct, frozen=True, omit_defaults=True):
 def learn_words(cells: Column) -> dict[str, str]:
     """The commonest spelling of each word in a raw column's commonest cells."""
     commonest = cells.values[np.argsort(-value_counts(cells), kind="stable")[:STUDIED_CELLS]]
-    texts = (cell[:STUDIED_CHARACTERS] for cell in commonest.tolist() if isinstance(cell, str))
+    starts = (cell[:STUDIED_CHARACTERS] for cell in commonest.tolist() if isinstance(cell, str))
+    texts = filter(clean_text, starts)  # N/A is a gap, and has no words
     spelt: dict[str, str] = {}
     for word, _ in Counter(WORD.findall(scrub(" | ".join(texts)))).most_common():
         spelt.setdefault(word.casefold(), word)
