@@ -1,6 +1,6 @@
 """From typed rows to the few numbers a row that prices, ranges and reasons are computed from."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Container, Iterator
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -12,19 +12,16 @@ from carprice.features.design import Layout, chunks
 from carprice.features.feature import total
 from carprice.features.spec import Spec
 
-CACHED_ROWS = 1024  # a run this long stays in the processor's cache
-
 
 @dataclass
 class EncodedRows:
-    """The table's rows at `positions`.
+    """Some rows of a table.
 
     `effects` and `noises` are each feature's share of two products X @ w, crosses aside: the log
     price and the log of its noise, (features, rows). `variables` is (variables, rows).
     """
 
     layout: Layout
-    positions: Array | slice
     effects: Array
     noises: Array
     variables: Array
@@ -47,7 +44,7 @@ class EncodedRows:
         effects = splice(self.effects, others.effects, is_borrowed)
         noises = splice(self.noises, others.noises, is_borrowed)
         variables = splice(self.variables, others.variables, is_borrowed[self.layout.features])
-        return EncodedRows(self.layout, slice(lenders.size), effects, noises, variables)
+        return EncodedRows(self.layout, effects, noises, variables)
 
 
 class Encoder:
@@ -64,25 +61,39 @@ class Encoder:
         starts = np.cumsum(sizes) - sizes
         variables = np.setdiff1d(np.arange(sizes.sum()), [starts, starts + 1])
         self._order = np.concatenate([starts, starts + 1, variables])
+        self._zeros = [np.zeros((size, 1)) for size in sizes]
         self._summary = remembered(self._summarise)
 
-    def encode(
-        self, table: Table, order: Array | None = None, size: int = CACHED_ROWS
-    ) -> Iterator[EncodedRows]:
-        """All the rows, `size` at a time, in the given order or else the table's."""
-        features = self.layout.spec.features
-        parts = [self._summary(n, *feature.inputs(table)) for n, feature in enumerate(features)]
-        count = len(features)
-        for chunk in chunks(len(table), size):
-            rows = chunk if order is None else order[chunk]
-            found = [s if codes is ONE_CELL else s.take(codes[rows], 0) for s, codes in parts]
-            stacked = np.concatenate(found or [np.empty((len(table.prices[rows]), 0))], axis=1)
-            stacked = stacked.T.take(self._order, axis=0)
+    def encode(self, table: Table) -> Iterator[EncodedRows]:
+        """All the rows, a run at a time."""
+        return map(self.reader(table), chunks(len(table)))
+
+    def reader(
+        self, table: Table, skipped: Container[int] = ()
+    ) -> Callable[[Array | slice], EncodedRows]:
+        """A function from positions in the table to those rows. `skipped` features are zeros."""
+        alike = ONE_CELL if len(table) == 1 else np.zeros(len(table), np.intp)
+        parts = [
+            (self._zeros[n], alike) if n in skipped else self._summary(n, *feature.inputs(table))
+            for n, feature in enumerate(self.layout.spec.features)
+        ]
+        count = len(parts)
+
+        def read(rows: Array | slice) -> EncodedRows:
+            found = [
+                summary if codes is ONE_CELL else summary.take(codes[rows], axis=1)
+                for summary, codes in parts
+            ]
+            stacked = np.concatenate(found or [np.empty((0, len(alike[rows])))]).take(
+                self._order, 0
+            )
             effects, noises = stacked[:count], stacked[count : 2 * count]
-            yield EncodedRows(self.layout, rows, effects, noises, stacked[2 * count :])
+            return EncodedRows(self.layout, effects, noises, stacked[2 * count :])
+
+        return read
 
     def _summarise(self, which: int, *inputs: Column) -> tuple[Array, Array]:
         part = self.layout.encode(which, *inputs)
         terms = self._weights.take(part.places.T, axis=0) * part.value.T[..., None]
         shares = total(terms.reshape(len(terms), 2 * len(part.places))).reshape(-1, 2)
-        return np.concatenate([shares, part.variables], axis=1), part.codes
+        return np.ascontiguousarray(np.concatenate([shares.T, part.variables.T])), part.codes

@@ -65,8 +65,8 @@ class Notes:
         predictor, label = self._predictor, self._naming.label
         rows, twins = np.flatnonzero(unknown.any(axis=1)).tolist(), [0]
         if len(table) > 1:
-            distinct, places = predictor.averager.distinct(table, unknown)
-            table, unknown, twins = table.take(distinct), unknown[distinct], places.tolist()
+            table, unknown, places = predictor.averager.distinct(table, unknown)
+            twins = places.tolist()
         missing, advice = [], []
         questions = predictor.averager.questions(table, unknown)
         for mask, question in zip(unknown, questions, strict=True):

@@ -6,13 +6,15 @@ import numpy as np
 
 from carprice.base.columns import Array
 from carprice.data.table import Table
+from carprice.features.encoder import EncodedRows
 from carprice.features.feature import total
 from carprice.members.member import Attribution
 from carprice.model.results import Prices
 from carprice.model.saved import SavedModel
 from carprice.model.unknown.advice import Adviser
-from carprice.model.unknown.averaging import LENDERS, Averager
+from carprice.model.unknown.averaging import Averager
 from carprice.model.unknown.blanks import BlankFinder, Blanks
+from carprice.model.unknown.local import LENDERS
 from carprice.model.whole import Estimate, WholeModel
 
 
@@ -28,7 +30,7 @@ class Predictor:
             self._finder = BlankFinder(limits, pools.common_blanks)
             self.averager, typical = Averager(pools, self.names), pools.typical_rows()
             self.adviser = Adviser(self.averager, typical)
-            self._typical = next(self.whole.encoder.encode(typical, size=len(typical)))
+            self._typical = self.whole.encoder.reader(typical)(slice(None))
             self._fields_read = np.array([self.names.index(f.column) for f in saved.spec.features])
 
     def blanks(self, table: Table) -> Blanks:
@@ -86,23 +88,29 @@ class Predictor:
         if len(table) == 1:  # nothing to sort, and its cells stay remembered
             return self._average(table, unknown, with_range)
         found, is_whole = np.empty((2, len(table))), ~np.asarray(unknown.any(axis=1))
-        found[:, is_whole] = self.whole.estimate(table.take(is_whole), with_range)
-        rows, twins = self.averager.distinct(table, unknown)
-        averaged = self._average(table.take(rows), unknown[rows], with_range)
-        found[:, ~is_whole] = np.take(averaged, twins, axis=1)
+        if is_whole.any():
+            found[:, is_whole] = self.whole.estimate(table.take(is_whole), with_range)
+        table, unknown, twins = self.averager.distinct(table, unknown)
+        found[:, ~is_whole] = np.take(self._average(table, unknown, with_range), twins, axis=1)
         return Estimate(*found)
 
     def _average(self, table: Table, unknown: Array, with_range: bool) -> Estimate:
-        average, found = self.averager.average(table, unknown), np.empty((2, LENDERS, len(table)))
-        for rows in self.whole.encode(table):
-            lenders, gaps = average.lenders[rows.positions], unknown[rows.positions].T
-            filled = rows.borrowing(self._typical, lenders, gaps.take(self._fields_read, axis=0))
-            each = self.whole.estimate_rows(filled, with_range)
-            found[..., rows.positions] = np.reshape(each, (2, LENDERS, -1))
-        own = average.weight * found[0] - average.lent.T
-        mean = total(own) / LENDERS
-        # `own` still holds the known half of each cross with an unknown field. The whole cross
-        # varies four times as much as a half, and the pools have counted one.
-        variance = average.variance + 3 * total((own - mean) ** 2) / (LENDERS - 1)
-        squared_half = average.weight * total(found[1]) / LENDERS + self._sigmas**2 * variance
-        return Estimate((mean + average.shift).clip(*self.saved.log_limits), squared_half)
+        average, (low, high) = self.averager.average(table, unknown), self.saved.log_limits
+        is_borrowed = unknown.T.take(self._fields_read, axis=0)
+
+        def estimate(rows: EncodedRows, at: Array | slice) -> Estimate:
+            filled = rows.borrowing(self._typical, average.lenders[at], is_borrowed[:, at])
+            logs, squares = self.whole.estimate_rows(filled, with_range)
+            own = average.weight[at] * logs.reshape(LENDERS, -1) - average.lent[at].T
+            mean = total(own) / LENDERS
+            logs = np.minimum(np.maximum(mean + average.shift[at], low), high)
+            if not with_range:
+                return Estimate(logs, logs * np.nan)
+            # `own` still holds the known half of each cross with an unknown field. The whole cross
+            # varies four times as much as a half, and the pools have counted one.
+            variance = average.variance[at] + 3 * total((own - mean) ** 2) / (LENDERS - 1)
+            squares = average.weight[at] * total(squares.reshape(LENDERS, -1)) / LENDERS
+            return Estimate(logs, squares + self._sigmas**2 * variance)
+
+        always_borrowed = set(np.flatnonzero(is_borrowed.all(axis=1)).tolist())
+        return self.whole.in_runs(table, estimate, always_borrowed)

@@ -1,17 +1,21 @@
 """The blend of the members, for rows that are taken as they are, gaps and all."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Container
 from typing import NamedTuple
 
 import numpy as np
 
-from carprice.base.columns import Array, is_gap
+from carprice.base.columns import Array, code_type, is_gap
+from carprice.base.threads import WORKERS, in_threads
 from carprice.data.table import Table
-from carprice.features.encoder import CACHED_ROWS, EncodedRows, Encoder
+from carprice.features.design import chunks
+from carprice.features.encoder import EncodedRows, Encoder
 from carprice.features.feature import total
 from carprice.members.member import Attribution
 from carprice.model.ranges import Novelty, disagreement
 from carprice.model.saved import SavedModel
+
+MIN_RUN, MAX_RUN = 256, 4096  # rows: enough to be worth a thread, and few enough for the cache
 
 
 class Estimate(NamedTuple):
@@ -33,9 +37,8 @@ class WholeModel:
 
     def estimate(self, table: Table, with_range: bool = False) -> Estimate:
         """For typed rows."""
-        logs, squares, ranges = np.empty(len(table)), np.empty(len(table)), self.saved.ranges
-        for rows in self.encode(table):
-            logs[rows.positions], squares[rows.positions] = self.estimate_rows(rows, with_range)
+        logs, squares = self.in_runs(table, lambda rows, _: self.estimate_rows(rows, with_range))
+        ranges = self.saved.ranges
         if ranges and with_range:
             for name, variance in ranges.gap_variances.items():
                 column = table.columns[name]
@@ -71,10 +74,32 @@ class WholeModel:
         found = {name: np.concatenate([run[name] for run in runs]) for name in runs[0]}
         return {field.name: found.get(field.name, np.zeros(len(table))) for field in self.fields}
 
-    def encode(self, table: Table) -> Iterator[EncodedRows]:
-        """Like rows take like branches, so sorting them by the key halves the trees' time."""
+    def in_runs(
+        self,
+        table: Table,
+        estimate: Callable[[EncodedRows, Array | slice], Estimate],
+        skipped: Container[int] = (),
+    ) -> Estimate:
+        """`estimate` gets the table a run at a time, with its positions, on all the cores.
+
+        The features numbered in `skipped` are not encoded.
+        """
+        read = self.encoder.reader(table, skipped)
+        if len(table) <= MIN_RUN:
+            return estimate(read(slice(None)), slice(None))
+        order, found = self._order(table), np.empty((2, len(table)))
+
+        def fill(run: slice) -> None:
+            found[:, order[run]] = estimate(read(order[run]), order[run])
+
+        size = min(max(MIN_RUN, -(-len(table) // WORKERS)), MAX_RUN)
+        in_threads(fill, chunks(len(table), size))
+        return Estimate(*found)
+
+    def _order(self, table: Table) -> Array:
+        """Like rows take like branches and like masks, so the trees are faster sorted by key."""
         layout, key = self.encoder.layout, self.saved.blend.key
-        if len(table) <= CACHED_ROWS or not self.saved.boosters or key is None:
-            return self.encoder.encode(table)
+        if not self.saved.boosters or key is None:
+            return np.arange(len(table))
         column = table.columns[layout.variables[layout.variable_rows[key]].column]
-        return self.encoder.encode(table, np.argsort(column.codes, kind="stable"))
+        return np.argsort(column.codes.astype(code_type(len(column.values))), kind="stable")

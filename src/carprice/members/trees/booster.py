@@ -12,7 +12,8 @@ from carprice.features.design import Design
 from carprice.features.encoder import EncodedRows
 from carprice.members.member import Attribution, Fit, Member, by_column
 from carprice.members.trees.inputs import Input, InputReader, learn_inputs
-from carprice.members.trees.native import NativeTrees, needing_openmp
+from carprice.members.trees.native import needing_openmp
+from carprice.members.trees.runner import TreeRunner
 
 GivesUp = Callable[[int, float], bool]  # from the rounds so far and their validation RMSE
 
@@ -52,8 +53,6 @@ class Booster(Member, frozen=True):
     def attribute(self, rows: EncodedRows) -> Attribution:
         """By the inputs' SHAP values."""
         shares = self._trees.contributions(self._reader(rows).read(rows.variables)).T
-        if self.settings.get("boosting") == "rf":  # LightGBM sums a forest's shares
-            shares /= self._trees.count
         columns = [rows.layout.variables[row].column for row in self._reader(rows).rows]
         return Attribution(shares[-1] + self.centre, by_column(zip(columns, shares, strict=False)))
 
@@ -75,8 +74,8 @@ class Booster(Member, frozen=True):
         return learned, lightgbm.train(settings, rows, valid_sets=watched, callbacks=checks), x
 
     @cached_property
-    def _trees(self) -> NativeTrees:
-        return NativeTrees(self.text, len(self.inputs))
+    def _trees(self) -> TreeRunner:
+        return TreeRunner(self.text, len(self.inputs), self.settings.get("boosting") == "rf")
 
     def _reader(self, rows: EncodedRows) -> InputReader:
         return self._prepared(rows, lambda layout: InputReader(self.inputs, layout))

@@ -16,7 +16,8 @@ import numpy as np
 from carprice.base.columns import Array
 from carprice.base.errors import InputError
 
-PARALLEL_ROWS = 256
+FEW_ROWS = 8  # up to here, reading the settings of a batch costs more than a call for each row
+_ONE_THREAD = b"num_threads=1"  # callers bring their own, which a busy machine does not stall
 _FLOAT32, _ROW_MAJOR, _PREDICTIONS, _CONTRIBUTIONS, _FIRST, _ALL = 0, 1, 0, 3, 0, -1
 
 
@@ -54,7 +55,7 @@ class NativeTrees:
         made = ctypes.byref(count), ctypes.byref(self._handle)
         _check(library.LGBM_BoosterLoadModelFromString(text.encode(), *made))
         weakref.finalize(self, library.LGBM_BoosterFree, self._handle).atexit = False
-        settings = _PREDICTIONS, _FIRST, _ALL, _FLOAT32, inputs, b"num_threads=1"
+        settings = _PREDICTIONS, _FIRST, _ALL, _FLOAT32, inputs, _ONE_THREAD
         prepare = library.LGBM_BoosterPredictForMatSingleRowFastInit
         _check(prepare(self._handle, *settings, ctypes.byref(self._one_row)))
         weakref.finalize(self, library.LGBM_FastConfigFree, self._one_row).atexit = False
@@ -62,23 +63,25 @@ class NativeTrees:
 
     def predict(self, x: Array) -> Array:
         """(rows,), from C-ordered float32 inputs, (rows, inputs)."""
-        if x.shape != (1, self._inputs):
+        if len(x) > FEW_ROWS or x.shape[1] != self._inputs:
             return self._run(x, _PREDICTIONS, np.empty(len(x)))
-        size, log = ctypes.c_int64(), ctypes.c_double()  # the settings cost more than one row does
-        predict = _library().LGBM_BoosterPredictForMatSingleRowFast
-        _check(predict(self._one_row, x.tobytes(), ctypes.byref(size), ctypes.byref(log)))
-        return np.array([log.value])
+        return np.array([self._run_one(x[row].tobytes()) for row in range(len(x))])
 
     def contributions(self, x: Array) -> Array:
         """Each input's SHAP value and then the average prediction, (rows, inputs + 1)."""
         return self._run(x, _CONTRIBUTIONS, np.empty((len(x), x.shape[1] + 1)))
 
+    def _run_one(self, row: bytes) -> float:
+        size, log = ctypes.c_int64(), ctypes.c_double()
+        predict = _library().LGBM_BoosterPredictForMatSingleRowFast
+        _check(predict(self._one_row, row, ctypes.byref(size), ctypes.byref(log)))
+        return log.value
+
     def _run(self, x: Array, kind: int, out: Array) -> Array:
-        threads = b"num_threads=0" if len(x) >= PARALLEL_ROWS else b"num_threads=1"
         matrix = ctypes.c_void_p(x.ctypes.data), _FLOAT32, *x.shape, _ROW_MAJOR
         result = ctypes.byref(ctypes.c_int64()), ctypes.c_void_p(out.ctypes.data)
         predict = _library().LGBM_BoosterPredictForMat
-        _check(predict(self._handle, *matrix, kind, _FIRST, _ALL, threads, *result))
+        _check(predict(self._handle, *matrix, kind, _FIRST, _ALL, _ONE_THREAD, *result))
         return out
 
 

@@ -7,7 +7,7 @@ import numpy as np
 
 from carprice.base.columns import Array
 from carprice.data.table import Table
-from carprice.model.unknown.averaging import REMEMBERED_QUESTIONS, Averager, Kernel, Masks, Question
+from carprice.model.unknown.averaging import REMEMBERED_QUESTIONS, Averager, Masks, Question
 from carprice.model.unknown.regression import PENALTY
 
 LIKELY_SHARE = 0.5
@@ -28,7 +28,7 @@ class Adviser:
         """
         (question,), record = self._averager.questions(car, unknown), car.record()
         given = question.masks.arrays()[1]  # here, directed numbers count too
-        weights = Kernel(self._pools, self._regression, given).weights(question.x)
+        (weights,) = self._averager.kernel.on(given)(question.x[None])
         columns, names = self._typical.columns, list(compress(self._averager.names, unknown[0]))
         for name in sorted(columns, key=lambda name: -len(columns[name].values)):
             if name not in names and isinstance(record[name], str):
@@ -46,16 +46,17 @@ class Adviser:
 
     def most_useful(self, question: Question) -> str | None:
         """The unknown field that explains most of the spread among the pools near the row."""
-        return self._most_useful(*question.key(self._regression.is_directed))
+        return self._most_useful(question.masks, self._averager.undirected(question.x).tobytes())
 
     def _find_most_useful(self, masks: Masks, basis: bytes) -> str | None:
         owners, counts = self._regression.owners, self._pools.counts.array
         fields: list[int] = np.unique(owners[masks.arrays()[0][owners]]).tolist()
         if len(fields) <= 1:
             return list(self._pools.shares)[fields[0]] if fields else None
-        pattern, kernel = self._averager.prepared(masks)
-        weights = kernel.weights(np.frombuffer(basis)) + self._pools.prior * counts / counts.sum()
-        left = weights * (pattern.residuals - np.average(pattern.residuals, weights=weights))
+        fit = self._averager.prepared(masks)
+        (near,), residuals = fit.weights(np.frombuffer(basis)[None]), fit.pattern.residuals
+        weights = near + self._pools.prior * counts / counts.sum()
+        left = weights * (residuals - np.average(residuals, weights=weights))
 
         def explained(field: int) -> float:
             x = self._regression.x[owners == field]

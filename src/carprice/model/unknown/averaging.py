@@ -10,21 +10,24 @@ no say in the weights and enter only through slopes that are never negative, so 
 same way along them as the whole model's does.
 """
 
-from collections.abc import Iterator
+from collections import defaultdict
+from collections.abc import Callable, Iterator
 from functools import lru_cache
 from typing import NamedTuple
 
 import numpy as np
 
-from carprice.base.columns import Array, Column, remembered
-from carprice.data.table import Table, row_keys, scramble
+from carprice.base.columns import Array, Column, compact, remembered
+from carprice.base.threads import in_threads
+from carprice.data.table import Table, code_keys
 from carprice.features.design import chunks
+from carprice.model.unknown.kernel import Kernel
+from carprice.model.unknown.local import Curves, Local, LocalFit, row_by_row
 from carprice.model.unknown.pools import Pools
-from carprice.model.unknown.regression import PENALTY, Pattern, Regression
+from carprice.model.unknown.regression import Regression
 
-LENDERS = 3
-_QUANTILES = (np.arange(LENDERS) + 0.50001) / LENDERS  # a little off, so that they never tie
 REMEMBERED_PATTERNS, REMEMBERED_QUESTIONS = 128, 2048
+RUN_ROWS = 2048
 
 
 class Average(NamedTuple):
@@ -38,14 +41,6 @@ class Average(NamedTuple):
     weight: Array
     shift: Array
     variance: Array
-
-
-class _Local(NamedTuple):
-    lenders: Array
-    lent: Array
-    shift: float
-    slopes: Array
-    variance: float
 
 
 class Masks(NamedTuple):
@@ -63,123 +58,119 @@ class Masks(NamedTuple):
 
 
 class Question(NamedTuple):
-    """One row: its masks, its centred basis where that is given, and each basis's doubt."""
+    """One row: its masks, and its centred basis where that is given."""
 
     masks: Masks
     x: Array
+
+
+class Distinct(NamedTuple):
+    """The different rows with an unknown field, their unknown cells, and each row's twin there."""
+
+    table: Table
+    unknown: Array
+    twins: Array
+
+
+class _Asked(NamedTuple):
+    """Some rows' masks, their basis, (rows, basis), and each basis's doubt, (rows, bases)."""
+
+    masks: list[Masks]
+    x: Array
     doubts: Array
-
-    def key(self, is_directed: Array) -> tuple[Masks, bytes]:
-        """What decides the pools' weights."""
-        return self.masks, np.where(is_directed, 0, self.x).tobytes()
-
-
-class Kernel:
-    """Weights for the pools, by their distance in the parts of the basis that are `used`."""
-
-    def __init__(self, pools: Pools, regression: Regression, used: Array) -> None:
-        self._x, self._counts = regression.x, pools.counts.array
-        self._precisions = pools.precisions.array * used
-        edges = np.flatnonzero(np.diff(used, prepend=False, append=False))
-        self._runs = [slice(*run) for run in edges.reshape(-1, 2)]
-        self._start = np.zeros(len(self._counts))
-        for run in self._runs:
-            self._start -= self._precisions[run] @ regression.squares[run]
-
-    def weights(self, x: Array) -> Array:
-        """Rows × exp(-squared distance), (pools,), with the nearest pool at distance 0."""
-        pull = 2 * self._precisions * x
-        nearness = sum((pull[run] @ self._x[run] for run in self._runs), self._start)
-        weights: Array = np.exp(np.maximum(nearness - nearness.max(), -50)) * self._counts
-        return weights
 
 
 class Averager:
     """`names` are the model's fields, in the order of the masks of unknown cells."""
 
     def __init__(self, pools: Pools, names: list[str]) -> None:
-        self.pools, self.regression = pools, Regression(pools)
-        self.names, self._studied = names, [names.index(name) for name in pools.shares]
+        self.pools, self.regression, self.names = pools, Regression(pools), names
+        self._studied = np.array([names.index(name) for name in pools.shares], np.intp)
+        self._bases = np.repeat(np.arange(len(pools.bases)), pools.widths)  # of each part of x
+        self.kernel, self._curves = Kernel(pools, self.regression), Curves(pools, self.regression)
         self._read = remembered(self._read_basis)
         self.prepared = lru_cache(REMEMBERED_PATTERNS)(self._prepare)
-        self._local = lru_cache(REMEMBERED_QUESTIONS)(self._fit_locally)
-        # Each directed number's own curve, along which nearby pools may tilt its slopes.
-        owners, directed = self.regression.owners, self.regression.is_directed
-        self._numbers, self._ramps = np.unique(owners[directed]), self.regression.x[directed]
-        price = np.ones(len(pools.shares) + 1)
-        curves = [self.regression.solve(owners == n, price)[directed] for n in self._numbers]
-        self._curves = np.reshape(curves, (len(curves), len(self._ramps)))
-        self._curves /= (self._curves @ self._ramps).std(axis=1, keepdims=True) + 1e-9
-        self._heights = self._curves @ self._ramps
+        self._local_of_one = lru_cache(REMEMBERED_QUESTIONS)(self._fit_one)
 
-    def distinct(self, table: Table, unknown: Array) -> tuple[Array, Array]:
-        """The positions of the different rows with an unknown field, and each one's place there.
-
-        Rows that can share a pattern, and then a kernel's weights, come together.
-        """
+    def distinct(self, table: Table, unknown: Array) -> Distinct:
+        """Rows that can share a pattern, and then a kernel's weights, come together."""
         rows = np.flatnonzero(unknown.any(axis=1))
-        table, directed = table.take(rows), {b.column for b in self.pools.bases if b.direction}
-        patterns = unknown[rows] @ scramble(np.arange(len(self.names), dtype=np.uint64) + 1)
-        others = row_keys(table, set(self.names) - directed)
-        keys = patterns + others + row_keys(table, directed)
+        table, unknown = table.take(rows), unknown[rows]
+        columns = {name: compact(column) for name, column in table.columns.items()}
+        directed = {basis.column for basis in self.pools.bases if basis.direction}
+        patterns = code_keys(np.packbits(unknown, axis=1).T, len(rows))
+        names = sorted(self.names, key=lambda n: (n not in directed, len(columns[n].values)))
+        sorted_by = [*(columns[name].codes for name in names), patterns]  # the last comes first
+        keys = code_keys(sorted_by, len(rows))
         _, first, twins = np.unique(keys, return_index=True, return_inverse=True)
-        order = np.lexsort((others[first], patterns[first]))
-        return rows[first[order]], np.argsort(order)[twins]
+        order = np.lexsort([codes[first] for codes in sorted_by])
+        kept, table = first[order], Table(columns, table.row_numbers, table.prices)
+        return Distinct(table.take(kept), unknown[kept], np.argsort(order)[twins])
 
     def questions(self, table: Table, unknown: Array) -> Iterator[Question]:
         """One for each row. `unknown` is (rows, fields)."""
-        parts = [self._read(n, table.columns[b.column]) for n, b in enumerate(self.pools.bases)]
-        for rows in chunks(len(table)):
-            x = np.concatenate([vectors.take(codes[rows], 0) for vectors, _, codes in parts], 1)
-            doubts = np.array([doubts.take(codes[rows]) for _, doubts, codes in parts]).T
-            fields = unknown[rows][:, self._studied]
-            is_new = np.repeat(doubts >= 1, self.pools.widths, axis=1)
-            given = ~(fields[:, self.regression.owners] | is_new)
-            x, doubts = (x - self.pools.basis_means.array) * given, np.ascontiguousarray(doubts)
-            for row in range(len(x)):
-                masks = Masks(fields[row].tobytes(), given[row].tobytes())
-                yield Question(masks, x[row], doubts[row])
+        for masks, x, _ in map(self._reader(table, unknown), chunks(len(table))):
+            yield from map(Question, masks, x)
 
     def average(self, table: Table, unknown: Array) -> Average:
-        """Each row is worked out by itself, so it has the same bits alone as in a table."""
-        found, directed = [], self.regression.is_directed
-        for question in self.questions(table, unknown):
-            key = question.key(directed)
-            (pattern, _), local = self.prepared(key[0]), self._local(*key)
-            shift = local.shift + local.slopes @ question.x[directed]
-            variance = local.variance + pattern.spreads @ question.doubts
-            found.append((local.lenders, local.lent, pattern.weight, shift, variance))
-        return Average(*map(np.array, zip(*found, strict=True)))
+        """A row has the same bits alone as in a table."""
+        read, runs = self._reader(table, unknown), chunks(len(table), RUN_ROWS)
+        return _joined(in_threads(lambda rows: self._average_run(read(rows)), runs))
+
+    def undirected(self, x: Array) -> Array:
+        """The basis with zeros for the directed numbers, which is what decides the weights."""
+        return np.where(self.regression.is_directed, 0, x)
+
+    def _reader(self, table: Table, unknown: Array) -> Callable[[slice], _Asked]:
+        parts = [self._read(n, table.columns[b.column]) for n, b in enumerate(self.pools.bases)]
+
+        def read(rows: slice) -> _Asked:
+            x = np.concatenate([vectors.take(codes[rows], 0) for vectors, _, codes in parts], 1)
+            doubts = np.array([doubts.take(codes[rows]) for _, doubts, codes in parts]).T
+            fields, is_new = (
+                unknown[rows].take(self._studied, 1),
+                (doubts >= 1).take(self._bases, 1),
+            )
+            given = ~(fields.take(self.regression.owners, 1) | is_new)
+            masks = [Masks(fields[row].tobytes(), given[row].tobytes()) for row in range(len(x))]
+            return _Asked(masks, (x - self.pools.basis_means.array) * given, doubts)
+
+        return read
+
+    def _average_run(self, asked: _Asked) -> Average:
+        groups = defaultdict(list)
+        for row, masks in enumerate(asked.masks):
+            groups[masks].append(row)
+        if len(groups) == 1:
+            return self._average_alike(asked.masks[0], asked.x, asked.doubts)
+        parts = [self._average_alike(m, asked.x[at], asked.doubts[at]) for m, at in groups.items()]
+        places = np.argsort(np.concatenate(list(groups.values())))
+        return Average(*(terms[places] for terms in _joined(parts)))
+
+    def _average_alike(self, masks: Masks, x: Array, doubts: Array) -> Average:
+        pattern, local = self.prepared(masks).pattern, self._local(masks, self.undirected(x))
+        shift = local.shift + np.vecdot(local.slopes, x.compress(self.regression.is_directed, 1))
+        variance = local.variance + row_by_row(doubts, pattern.spreads)
+        return Average(local.lenders, local.lent, np.full(len(x), pattern.weight), shift, variance)
+
+    def _local(self, masks: Masks, x: Array) -> Local:
+        """A row that repeats the one before is not fitted again."""
+        if len(x) == 1:
+            return self._local_of_one(masks, x.tobytes())
+        is_new = np.append(True, (x[1:] != x[:-1]).any(axis=1))
+        twins = is_new.cumsum() - 1
+        return Local(*(terms[twins] for terms in self.prepared(masks).at(x[is_new])))
+
+    def _fit_one(self, masks: Masks, basis: bytes) -> Local:
+        return self.prepared(masks).at(np.frombuffer(basis)[None])
 
     def _read_basis(self, which: int, column: Column) -> tuple[Array, Array, Array]:
         basis = self.pools.bases[which]
         return basis.read(column.values), basis.doubts(column.values), column.codes
 
-    def _prepare(self, masks: Masks) -> tuple[Pattern, Kernel]:
-        (unknown, given), regression = masks.arrays(), self.regression
-        kernel = Kernel(self.pools, regression, given & ~regression.is_directed)
-        return regression.pattern(unknown, given), kernel
+    def _prepare(self, masks: Masks) -> LocalFit:
+        return LocalFit(self.pools, self.regression, self.kernel, self._curves, *masks.arrays())
 
-    def _fit_locally(self, masks: Masks, basis: bytes) -> _Local:
-        pools, x, (pattern, kernel) = self.pools, np.frombuffer(basis), self.prepared(masks)
-        assert pools.typical_effects
-        weights = kernel.weights(x)
-        running = weights.cumsum()
-        lenders, mass = running.searchsorted(running[-1] * _QUANTILES), running[-1] + pools.prior
-        weights /= mass
-        mean, squares = weights @ pattern.residuals, pattern.residuals**2
-        variance = weights @ squares + pattern.variance * pools.prior / mass - mean**2
-        lent = pattern.borrowed @ pools.typical_effects.array[:, lenders]
-        shift = (1 - pattern.weight) * pools.centre + pattern.beta @ x + mean
-        slopes = pattern.beta[self.regression.is_directed]
-        if (given := ~masks.arrays()[0][self._numbers]).any():
-            heights = self._heights[given]
-            weighted, middle = heights * weights, heights @ weights
-            gram = weighted @ heights.T - np.outer(middle, middle)
-            moments = weighted @ pattern.residuals - middle * mean
-            tilt = np.linalg.solve(gram + PENALTY / mass * np.eye(len(gram)), moments)
-            tilted = np.maximum(slopes + tilt @ self._curves[given], 0)
-            shift += (slopes - tilted) @ (self._ramps @ weights)  # it turns about the local mean
-            slopes, variance = tilted, variance - tilt @ moments
-        variance = max(variance, 0) + weights @ pattern.within
-        return _Local(lenders, lent, shift, slopes, variance)
+
+def _joined(parts: list[Average]) -> Average:
+    return parts[0] if len(parts) == 1 else Average(*map(np.concatenate, zip(*parts, strict=True)))

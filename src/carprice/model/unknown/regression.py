@@ -39,7 +39,6 @@ class Regression:
     def __init__(self, pools: Pools) -> None:
         self.owners, self.is_directed = pools.owners(), pools.is_directed()
         self.x, self._effects = np.split(pools.means.array, [len(self.owners)])
-        self.squares = self.x**2
         rows, self._inside = pools.counts.array.sum(), pools.spreads.array**2
         self._moments, self._penalty = pools.moments.array / rows, PENALTY / rows
         self._shares = np.array([*pools.shares.values()])
