@@ -3,6 +3,8 @@
 import math
 from collections.abc import Iterable
 
+from carprice.model.what_if import round_numbers
+
 MAX_TICKS = 6
 MARGIN = 0.04
 
@@ -26,9 +28,9 @@ class Axis:
     def ticks(self) -> list[tuple[float, str]]:
         """Each one's pixel and label."""
         if not self._log:
-            values = _round_numbers(self._low, self._high)
+            values = round_numbers(self._low, self._high, MAX_TICKS)
         elif self._high - self._low < 1:
-            values = _round_numbers(10**self._low, 10**self._high)
+            values = round_numbers(10**self._low, 10**self._high, MAX_TICKS)
         else:
             steps = (1, 3) if self._high - self._low < 3 else (1,)
             powers = range(math.floor(self._low), math.ceil(self._high))
@@ -40,13 +42,6 @@ class Axis:
     def _scale(self, value: float) -> float:
         # A log1p model can predict a price of 0.
         return math.log10(value if value > 0 else 1) if self._log else value
-
-
-def _round_numbers(low: float, high: float) -> list[float]:
-    least = (high - low) / MAX_TICKS
-    power = 10.0 ** math.floor(math.log10(least))
-    step = next(power * factor for factor in (1, 2, 5, 10) if power * factor >= least)
-    return [step * count for count in range(math.ceil(low / step), math.floor(high / step) + 1)]
 
 
 def _label(value: float) -> str:
