@@ -129,7 +129,7 @@ stages:
       - ${library}/training
     params: [final]
     outs:
-      - data/interim/scored_model.json  # empty, unless the shipped model has seen the test rows
+      - data/interim/scored_model.json  # null, unless the shipped model has seen the test rows
       - models/model.json
       - models/comparables.arrow
 

@@ -21,6 +21,7 @@ SCHEMA, PLAN = INTERIM / "schema.json", INTERIM / "plan.json"
 BOOSTERS, TREE_LOGS = INTERIM / "boosters.json", INTERIM / "tree_logs.json"
 CHOICE, MODEL = INTERIM / "choice.json", Path("models/model.json")
 NEWEST, SCORED = INTERIM / "newest.arrow", INTERIM / "scored_model.json"
+NO_MODEL = b"null\n"  # in SCORED, when MODEL itself is scored. DVC warns of an empty file
 PREFIX = INTERIM / "installed/prefix"  # the environment whose packages DVC is watching
 
 

@@ -12,7 +12,7 @@ from stages import common as io
 
 def main(params: Params) -> None:
     *fitted, test = map(load_table, (io.TRAIN, io.VAL, io.TEST))
-    is_refitted = io.SCORED.stat().st_size > 0
+    is_refitted = io.SCORED.stat().st_size > len(io.NO_MODEL)
     model = PriceModel.load(io.SCORED if is_refitted else io.MODEL)
     metrics, points, worst = evaluate(model, fitted, test, params.split, params.evaluate)
     (details,) = metrics["details"]

@@ -21,7 +21,7 @@ def main(params: Params) -> None:
     train, val = load_table(io.TRAIN), load_table(io.VAL)
     plan, choice = io.read_json(io.PLAN, Plan), io.read_json(io.CHOICE, Choice)
     boosters, rows = io.read_json(io.BOOSTERS, Boosters), [train, val]
-    model, scored = train_final(plan, boosters, choice, train, val, params.final), b""
+    model, scored = train_final(plan, boosters, choice, train, val, params.final), io.NO_MODEL
     if plan.market and params.final.refit_on_newest and (newest := load_table(io.NEWEST)):
         scored = model.content
         model = train_final(plan, boosters, choice, train, val, params.final, newest)

@@ -13,7 +13,7 @@ from carprice.base.params import DataParams, Filter, Kind
 from carprice.cells.private import scrub
 from carprice.cells.text import clean_name, shorten
 from carprice.data.account import MAX_LISTED, Account, Cause, Issues, UnreadableCell
-from carprice.data.convert import convert_cell
+from carprice.data.filters import filtered_rows
 from carprice.data.kinds import holds_dates
 from carprice.data.renames import has_same_unit
 from carprice.data.schema import Field, Schema
@@ -82,7 +82,7 @@ def clean(raw: RawTable, params: DataParams, audit: Audit | None = None) -> Clea
         _supersede(account, table, typed[named].column if named else None, date)
     for name, rule in sorted(filters.items()):
         reason = _because(raw, name, f"removed by data.filters.{name}")
-        account.leave_out(_filtered(typed[name], rule), *reason)
+        account.leave_out(filtered_rows(typed[name].field, typed[name].column, rule), *reason)
     table = with_listings(table, {name: typed[name].column for name in same})
     table = table.take(np.flatnonzero(account.keep)) if not account.keep.all() else table
 
@@ -207,22 +207,6 @@ def _supersede(account: Account, table: Table, ids: Column | None, date: str) ->
     older = np.flatnonzero(latest != np.arange(len(rows)))
     account.supersede(rows[older], rows[latest[older]])
     account.reused_ids = [list(table.files)[place] for place in reused]
-
-
-def _filtered(typed: Typed, rule: Filter) -> Array:
-    field, values = typed.field, typed.column.values
-    removed = np.zeros(len(values), bool)
-    for cell in rule.exclude:
-        value = convert_cell(cell, replace(field, decimal_mark="point"))
-        if value is None:
-            raise InputError(f"data.filters.{field.name}.exclude: '{cell}' is not a {field.kind}")
-        removed |= values == value if value == value else is_gap(values)
-    for bound, beyond in ((rule.min, np.less), (rule.max, np.greater)):
-        if bound is not None:
-            if not field.is_numeric or is_gap(values).all():
-                raise InputError(f"data.filters.{field.name}: min and max need a number or a date")
-            removed |= beyond(values, bound)
-    return np.flatnonzero(removed[typed.column.codes])
 
 
 def _issues(raw: RawTable, table: Table, typed: dict[str, Typed], account: Account) -> Issues:

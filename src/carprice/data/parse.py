@@ -12,6 +12,7 @@ from carprice.base.columns import Column, remembered
 from carprice.base.errors import CarError, InputError, nearest, suggest
 from carprice.cells.text import clean_name, name_key, shorten
 from carprice.data.convert import convert_cell, convert_column, describe
+from carprice.data.renames import has_same_unit
 from carprice.data.schema import Field, Schema
 from carprice.data.second_reading import reconsider
 from carprice.data.spelling import AS_TRAINED, Spelling, adapt_spelling, examine, spelt_with
@@ -74,9 +75,10 @@ class Parser:
         absent = [name for name in names if name not in given]
         for name in given:
             if absent and name not in self._known and (match := nearest(name, absent)):
+                unit = "" if has_same_unit(name, match) else "Convert it to that one's unit first. "
                 raise InputError(
                     f"{raw.source}: the model has no field '{name}'; did you mean '{match}'? "
-                    "Rename the column or remove it"
+                    f"{unit}Rename the column or remove it"
                 )
         if names and absent == names:
             raise InputError(

@@ -1,6 +1,5 @@
 """Which rows from outside a run's own table are fit to score it on."""
 
-from collections import Counter
 from collections.abc import Mapping
 
 import numpy as np
@@ -10,10 +9,9 @@ from carprice.audit.placeholders import is_filler
 from carprice.base.columns import Array, Column
 from carprice.base.params import Filter
 from carprice.cells.text import name_key
-from carprice.data.clean import _filtered
+from carprice.data.filters import filtered_rows
 from carprice.data.schema import Schema
 from carprice.data.table import Table
-from carprice.data.typed import Typed
 
 FILLER_MISS, ANY_MISS = 4, 50  # factors between a price and its prediction
 
@@ -28,7 +26,7 @@ def is_filtered(table: Table, schema: Schema, filters: Mapping[str, Filter]) -> 
             column = columns[field.name]
             if field.is_numeric and np.isnan(column.values).all():
                 rule = replace(rule, min=None, max=None)  # noqa: PLW2901
-            removed[_filtered(Typed(field, column, np.arange(0), Counter()), rule)] = True
+            removed[filtered_rows(field, column, rule)] = True
     return removed
 
 

@@ -25,7 +25,7 @@ def segments(
         yield rounded.name, label, rows
     for field in segment_fields(model, names):
         column = test.columns[field.name]
-        found = _bands(column.cells(), field, 8) if field.is_numeric else _levels(column, field)
+        found = _bands(column.cells(), field, 15) if field.is_numeric else _levels(column, field)
         for label, rows in found:
             yield field.name, label, rows
 

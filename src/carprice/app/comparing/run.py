@@ -105,20 +105,18 @@ class Run:
         """Whether metrics/test.json is about some other model, or other rows."""
         with suppress(msgspec.DecodeError, LookupError, TypeError):
             metrics = msgspec.json.decode(self.revision.read(TEST_SCORES) or b"")
-            is_own = metrics["details"][0]["model_sha256"] == self._shipped.sha256
+            is_own = metrics["details"][0]["model_sha256"] == self.shipped.sha256
             return not is_own or self.stopped_before() is not None
         return True
 
     def side(self) -> Side:
-        """The model that never saw the test rows, which may not be the one that is shipped."""
-        model, split = self._shipped, self.params.split
-        if SCORED_MODEL in self._outs and (content := self._fetch(SCORED_MODEL).read_bytes()):
-            model = PriceModel(content, f"{SCORED_MODEL} of {self.name}")
+        """The scored model and its rows."""
+        model, split = self.scored, self.params.split
         if model.saved.format == 1:
             fitted, held_out = self._rows_of_format_1()
         else:
             parts = (
-                load_table(self._fetch(f"{INTERIM}{n}.arrow")) for n in ("train", "val", "test")
+                load_table(self.fetch(f"{INTERIM}{n}.arrow")) for n in ("train", "val", "test")
             )
             *learned, held_out = parts
             fitted = concat(learned)
@@ -126,14 +124,23 @@ class Run:
         group_by = group_by if split.method == "group" else []
         return Side(model, fitted, held_out, self.params.data.filters, group_by, self._reread)
 
-    def _fetch(self, name: str) -> Path:
+    def fetch(self, name: str) -> Path:
+        """A file with the bytes that the run wrote under this name."""
         if name not in self._outs:
             raise InputError(f"dvc.lock of {self.name} has no {name}; {self.revision.remedy}")
         return self.revision.fetch(name, self._outs[name])
 
     @cached_property
-    def _shipped(self) -> PriceModel:
-        return PriceModel(self._fetch(MODEL).read_bytes(), f"{MODEL} of {self.name}")
+    def shipped(self) -> PriceModel:
+        """The model that users get."""
+        return PriceModel(self.fetch(MODEL).read_bytes(), f"{MODEL} of {self.name}")
+
+    @cached_property
+    def scored(self) -> PriceModel:
+        """The model that never saw the test rows. It is the shipped one but after a time split."""
+        content = self.fetch(SCORED_MODEL).read_bytes() if SCORED_MODEL in self._outs else b""
+        is_own = content.startswith(b"{")
+        return PriceModel(content, f"{SCORED_MODEL} of {self.name}") if is_own else self.shipped
 
     @cached_property
     def _raw(self) -> RawTable:
@@ -161,9 +168,9 @@ class Run:
 
     def _rows_of_format_1(self) -> tuple[Table, Table]:
         """Its comparables are the rows that it was fitted on, and the rest are in its table."""
-        comparables = Comparables.beside(self._fetch(f"models/{COMPARABLES_1}"), self._shipped)
+        comparables = Comparables.beside(self.fetch(f"models/{COMPARABLES_1}"), self.shipped)
         assert comparables
-        fitted, table = comparables.rows, self._read_by(self._shipped)
+        fitted, table = comparables.rows, self._read_by(self.shipped)
         names = list(fitted.columns)
         table = Table(
             {name: table.columns[name] for name in names}, table.row_numbers, table.prices

@@ -6,11 +6,10 @@ from typing import Any
 import msgspec
 
 from carprice.app.comparing.revision import Workspace
-from carprice.app.comparing.run import INTERIM, MODEL, SCORED_MODEL, TEST_SCORES, Run
+from carprice.app.comparing.run import INTERIM, MODEL, TEST_SCORES, Run
 from carprice.app.project.template import SAMPLE
 from carprice.base.errors import InputError
 from carprice.data.store import load_table
-from carprice.model import PriceModel
 
 RESULTS = [
     *(f"metrics/{name}.json" for name in ("data", "val", "test")),
@@ -31,16 +30,15 @@ class FinishedRun(Run):
         if stage := self.stopped_before():
             raise InputError(f"the last run stopped before {stage}; finish it with `dvc repro`")
         self.results: dict[str, Any] = {
-            Path(name).stem: msgspec.json.decode(self._fetch(name).read_bytes()) for name in RESULTS
+            Path(name).stem: msgspec.json.decode(self.fetch(name).read_bytes()) for name in RESULTS
         }
         if self.scores_are_stale():
             raise InputError(f"{TEST_SCORES} scores another model than {MODEL}; run `dvc repro`")
         if "causes" not in self.results["data_issues"] or "median_miss_pct" not in self.details:
             raise InputError("the last run was made by an earlier carprice; run `dvc repro`")
-        self.model, scored = self._shipped, self._fetch(SCORED_MODEL).read_bytes()
-        self.scored = PriceModel(scored, SCORED_MODEL) if scored else self.model
+        self.model = self.shipped
         self.train, self.val, self.test = (
-            load_table(self._fetch(f"{INTERIM}{name}.arrow")) for name in ("train", "val", "test")
+            load_table(self.fetch(f"{INTERIM}{name}.arrow")) for name in ("train", "val", "test")
         )
 
     @property
