@@ -14,7 +14,7 @@ repro: install repository
 install: $(INSTALLED)
 
 test: install
-	$(IN_VENV) pytest -n 2 -rfEs
+	$(IN_VENV) pytest -n 2 --dist worksteal -rfEs
 
 lint: install
 	$(IN_VENV) ruff check
