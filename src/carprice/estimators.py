@@ -73,8 +73,8 @@ class _TableEstimator(BaseEstimator):  # type: ignore[misc]
         names = getattr(self, "feature_names_in_", [f"x{i}" for i in range(self.n_features_in_)])
         return pd.DataFrame(x).set_axis(list(names), axis=1)
 
-    def _learn_table(self, frame: Any, prices: Array) -> tuple[Table, Schema]:
-        raw = from_frame(frame)
+    def _learn_table(self, frame: Any, y: Any, sample_weight: Any) -> tuple[Table, Schema]:
+        prices, raw = _prices(frame, y), from_frame(frame)
         inferred = infer_columns(raw, prices)
         self.decisions_ = inferred.decisions
         kinds: dict[str, str] = {decision.name: decision.kind for decision in self.decisions_}
@@ -90,7 +90,11 @@ class _TableEstimator(BaseEstimator):  # type: ignore[misc]
             raw, data.columns, prices, data.keep_private, data.same_listing
         )
         table, self.same_listing_, self.placeholders_ = audit_rows(table, schema, data)
-        return table.without(self.placeholders_), schema
+        if sample_weight is None:
+            return table.without(self.placeholders_), schema
+        table = replace(table, weights=_weights(frame, sample_weight)).without(self.placeholders_)
+        table = table.take(np.flatnonzero(table.row_weights()))
+        return replace(table, weights=table.row_weights() / table.row_weights().mean()), schema
 
     def _section(self, section: type[params.S], **given: Any) -> params.S:
         """A section of params, from `given` and the arguments of the same names."""
@@ -116,6 +120,14 @@ def _prices(x: Any, y: Any) -> Array:
     return np.ascontiguousarray(prices)
 
 
+def _weights(x: Any, sample_weight: Any) -> Array:
+    given = np.full(x.shape[0], sample_weight) if np.isscalar(sample_weight) else sample_weight
+    weights: Array = validation.check_array(given, ensure_2d=False, dtype=np.float64)
+    if weights.shape != x.shape[:1] or weights.min() < 0 or not weights.any():
+        raise InputError("give one sample_weight for each row, none negative and not all zero")
+    return weights
+
+
 @dataclass(kw_only=True, repr=False, eq=False)
 class PriceRegressor(RegressorMixin, _TableEstimator):  # type: ignore[misc]
     """The whole recipe: ridge with learned penalties and crosses, blended with trees.
@@ -137,11 +149,16 @@ class PriceRegressor(RegressorMixin, _TableEstimator):  # type: ignore[misc]
     val_share: float = params.SplitParams().val_share
     seed: int = _TREES.seed
 
-    def fit(self, X: Any, y: Any, X_val: Any = None, y_val: Any = None) -> Self:
-        """Without validation rows, `val_share` of the rows is held out for tuning and ranges."""
+    def fit(
+        self, X: Any, y: Any, X_val: Any = None, y_val: Any = None, sample_weight: Any = None
+    ) -> Self:
+        """Without validation rows, `val_share` of the rows is held out for tuning and ranges.
+
+        `sample_weight`, (rows,), is relative, and a row with 0 is left out.
+        """
         trees = self._section(params.TreeParams, kind=self.trees)
         frame = self._frame(X, fitting=True)
-        train, schema = self._learn_table(frame, _prices(frame, y))
+        train, schema = self._learn_table(frame, y, sample_weight)
         self.date_ = self._date_column(train, schema)
         schema = replace(schema, date=self.date_ or "")
         if X_val is None:
@@ -194,11 +211,11 @@ class PriceFeaturizer(TransformerMixin, _TableEstimator):  # type: ignore[misc]
     this therefore prices as the pipeline's ridge does with `features.robust` off.
     """
 
-    def fit(self, X: Any, y: Any) -> Self:
+    def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
         """Learn the features from rows X and their prices y, (rows,)."""
         frame = self._frame(X, fitting=True)
         with threadpool_limits(1, "blas"):
-            self.plan_ = self._learn_plan(*self._learn_table(frame, _prices(frame, y)))
+            self.plan_ = self._learn_plan(*self._learn_table(frame, y, sample_weight))
         return self
 
     def transform(self, X: Any) -> Any:
@@ -239,7 +256,7 @@ class PriceRidge(RegressorMixin, BaseEstimator):  # type: ignore[misc]
         tags.input_tags.sparse = tags.target_tags.positive_only = True
         return tags
 
-    def fit(self, X: Any, y: Any) -> Self:
+    def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
         """X is dense or sparse, (rows, columns), and y the prices, (rows,)."""
         x = validation.validate_data(self, X, accept_sparse="csr", dtype=np.float64)
         (lam,) = convert(
@@ -249,7 +266,8 @@ class PriceRidge(RegressorMixin, BaseEstimator):  # type: ignore[misc]
         self.spec_ = Spec(features.target_transform, [])
         # A bare matrix has no grouping for our solver to use. LSQR needs none, and is stable at 0.
         ridge = Ridge(lam, solver="lsqr", tol=1e-14, max_iter=100_000)
-        ridge.fit(x, self.spec_.to_log(_prices(x, y)))
+        weights = None if sample_weight is None else _weights(x, sample_weight)
+        ridge.fit(x, self.spec_.to_log(_prices(x, y)), weights)
         self.intercept_, self.coef_ = float(ridge.intercept_), ridge.coef_
         return self
 

@@ -9,10 +9,11 @@ from sklearn.utils.estimator_checks import parametrize_with_checks
 from benchmarks.tasks import TASKS
 from carprice.base.errors import InputError
 from carprice.estimators import PriceFeaturizer, PriceRegressor, PriceRidge
-from tables import KINDS, listings, rmse_log
+from tables import KINDS, listings, rmse_log, used_cars
 
 FRAME, PRICES = listings(500)
 QUICK = {"crosses": []}
+PLAIN = QUICK | {"robust": False}
 EXEMPT = dict.fromkeys(
     [
         "check_transformer_general",
@@ -21,13 +22,18 @@ EXEMPT = dict.fromkeys(
     ],
     "the check ignores the positive_only target tag, and gives a price of 0",
 )
+NOT_A_COUNT = {
+    "check_sample_weight_equivalence_on_dense_data": "repeated rows are twins, which count as one"
+}
 
 
 @parametrize_with_checks(
     [PriceRegressor(max_rounds=5, features=QUICK), PriceFeaturizer(features=QUICK), PriceRidge()],
-    expected_failed_checks=lambda estimator: (
-        EXEMPT if isinstance(estimator, PriceFeaturizer) else {}
-    ),
+    expected_failed_checks=lambda estimator: {
+        PriceRegressor: NOT_A_COUNT,
+        PriceFeaturizer: EXEMPT | NOT_A_COUNT,
+        PriceRidge: {},
+    }[type(estimator)],
 )
 def test_scikit_learn_checks(estimator, check):
     check(estimator)
@@ -117,3 +123,21 @@ def test_the_featurizer_gives_a_frame_when_asked():
     assert list(named) == featurizer.get_feature_names_out().tolist()
     assert named.index.equals(frame.index)
     np.testing.assert_array_equal(named, matrix.toarray())
+
+
+@pytest.mark.parametrize("options", [{"max_rounds": 100}, {"trees": "none", "features": PLAIN}])
+def test_rows_count_by_their_weight(options):
+    (frame, prices), (other, real) = used_cars(800), used_cars(200, seed=1)
+    is_inflated = np.arange(800) % 2 == 0
+    prices = prices * np.where(is_inflated, 1.5, 1)
+
+    def bias(weights):
+        fitted = PriceRegressor(**options).fit(frame, prices, sample_weight=weights)
+        return np.log(fitted.predict(other) / real).mean()
+
+    assert bias(None) == pytest.approx(bias(np.full(800, 7.0)), abs=1e-6)
+    assert bias(None) > 0.15
+    assert abs(bias(np.where(is_inflated, 0.01, 1))) < 0.04
+    assert abs(bias(~is_inflated)) < 0.02
+    with pytest.raises(InputError, match="none negative"):
+        bias(-np.ones(800))

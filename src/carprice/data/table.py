@@ -23,6 +23,7 @@ class Table(msgspec.Struct, frozen=True):
 
     Where things are listed more than once, `listings` has a key that each one's rows share.
     Where rows come from several `files`, `files.raw.part_of` turns a number into a file and a row.
+    `weights` say how much each row counts in a fit, if not all alike. They are 1 on average.
     """
 
     columns: dict[str, Column]
@@ -30,6 +31,7 @@ class Table(msgspec.Struct, frozen=True):
     prices: Array
     listings: Array | None = None
     files: dict[str, int] = {}
+    weights: Array | None = None
 
     def __len__(self) -> int:
         return len(self.row_numbers)
@@ -53,8 +55,13 @@ class Table(msgspec.Struct, frozen=True):
     def take(self, rows: Array | slice) -> "Table":
         """These rows, over the same distinct values."""
         columns = {name: Column(c.values, c.codes[rows]) for name, c in self.columns.items()}
-        listings = None if self.listings is None else self.listings[rows]
-        return Table(columns, self.row_numbers[rows], self.prices[rows], listings, self.files)
+        listings, weights = (a if a is None else a[rows] for a in (self.listings, self.weights))
+        numbers, prices = self.row_numbers[rows], self.prices[rows]
+        return Table(columns, numbers, prices, listings, self.files, weights)
+
+    def row_weights(self) -> Array:
+        """`weights`, or else ones, (rows,)."""
+        return np.ones(len(self)) if self.weights is None else self.weights
 
     def without(self, rows: Sequence[int]) -> "Table":
         """All but the rows at these positions."""
@@ -64,12 +71,14 @@ class Table(msgspec.Struct, frozen=True):
 def concat(tables: Sequence[Table]) -> Table:
     """The rows of all the tables, in order, over compact columns."""
     listings = [table.listings for table in tables if table.listings is not None]
+    is_weighted = any(table.weights is not None for table in tables)
     return Table(
         {n: compact(join_columns([t.columns[n] for t in tables])) for n in tables[0].columns},
         np.concatenate([table.row_numbers for table in tables]),
         np.concatenate([table.prices for table in tables]),
         np.concatenate(listings) if len(listings) == len(tables) else None,
         tables[0].files,
+        np.concatenate([table.row_weights() for table in tables]) if is_weighted else None,
     )
 
 

@@ -60,8 +60,9 @@ def tune(
         path = np.column_stack(list(pool.map(solve, grid)))
     del solve
     actual, squares = plan.spec.to_log(val.prices), np.zeros(len(grid))
+    roots = np.sqrt(val.row_weights())
     for at, predicted in Batches(Design(plan.spec, val), grouping, max_shared=None).products(path):
-        errors = predicted - actual[at, None]
+        errors = (predicted - actual[at, None]) * roots[at, None]
         squares += np.einsum("ij,ij->j", errors, errors)
     scores = np.sqrt(squares / len(val))
     best = np.flatnonzero(scores <= scores.min() + params.tolerance)[-1]
@@ -74,8 +75,8 @@ def tune(
     ridge_logs, novelties, unseen = map(np.concatenate, zip(*parts, strict=True))
     logs = {RIDGE: ridge_logs, **others}
     for_new_levels = [BROAD] if BROAD in others else list(others)
-    blend.seen.update(_blend_weights(logs, actual, ~unseen, list(others)))
-    blend.unseen.update(_blend_weights(logs, actual, unseen, for_new_levels))
+    blend.seen.update(_blend_weights(logs, actual, roots * ~unseen, list(others)))
+    blend.unseen.update(_blend_weights(logs, actual, roots * unseen, for_new_levels))
     blended = blend.mix(logs, unseen)
     by_row = blended, novelties, disagreement(logs, blended)
     choice = Choice(grid[best], blend, *(values.tobytes() for values in by_row))
@@ -83,19 +84,20 @@ def tune(
 
 
 def _blend_weights(
-    logs: Mapping[str, Array], actual: Array, rows: Array, favoured: list[str]
+    logs: Mapping[str, Array], actual: Array, roots: Array, favoured: list[str]
 ) -> dict[str, float]:
     """With L the other members' leads over the ridge and m its misses, w = (L'L + cI)⁻¹(L'm + cp).
 
     That is least squares drawn towards a prior p, in which the `favoured` share half the weight.
-    The result is kept within [0, 1], and the ridge gets the rest.
+    The result is kept within [0, 1], and the ridge gets the rest. `roots` are those of the rows'
+    weights, and 0 leaves a row out.
     """
     names = [name for name in logs if name != RIDGE]
     if not names:
         return {RIDGE: 1.0}
     prior = np.isin(names, favoured) / len(favoured) / 2
-    leads = np.array([(logs[name] - logs[RIDGE])[rows] for name in names])
-    misses = (actual - logs[RIDGE])[rows]
+    leads = np.array([(roots * (logs[name] - logs[RIDGE]))[roots > 0] for name in names])
+    misses = (roots * (actual - logs[RIDGE]))[roots > 0]
     # One wild row would otherwise set the weights.
     size = np.abs(leads).max(axis=0) + np.abs(misses) + 1e-12
     damping = np.minimum(1, np.quantile(size, 0.98) / size) if len(size) else size

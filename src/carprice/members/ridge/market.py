@@ -20,7 +20,7 @@ from carprice.features.trend import smooth
 from carprice.members.ridge.batches import Batches
 from carprice.members.ridge.grouping import choose_grouping
 from carprice.members.ridge.search import MAX_SHARED_COLUMNS, first_penalties
-from carprice.members.ridge.solve import Penalty, System
+from carprice.members.ridge.solve import Penalty, System, Weighting
 
 MAX_ROWS, MAX_PERIODS, ROWS_PER_PERIOD = 60_000, 120, 15
 PLAIN = FeatureParams(knots=12, fill_by_group=False)
@@ -40,9 +40,10 @@ def learn_market(table: Table, schema: Schema, transform: Transform) -> Market |
     rows = dated[sample_rows(len(dated), MAX_ROWS)]
     table, days = concat([table.take(rows)]), days[rows]
     periods = _periods(days)
-    counts = np.bincount(periods)
+    weights = table.row_weights()
+    counts = np.bincount(periods, weights)
     adjusted, variance = _adjusted_prices(table, schema, transform, periods)
-    times, levels = (np.bincount(periods, values) / counts for values in (days, adjusted))
+    times, levels = (np.bincount(periods, weights * values) / counts for values in (days, adjusted))
     asked = np.unique([*first - YEARS_AHEAD, first, *times, latest, *latest + YEARS_AHEAD])
     levels, variances = smooth(times, levels, variance / counts + 1e-8, asked)
     levels -= np.interp(days, asked, levels).mean()
@@ -73,7 +74,8 @@ def _adjusted_prices(
     logs = spec.to_log(table.prices)
     batches = Batches(Design(spec, table), grouping, MAX_SHARED_COLUMNS)
     penalty = Penalty.of(spec.blocks(), first_penalties(spec) | {period.name: FREE})
-    solution = System(batches, (logs - logs.mean())[:, None]).solve_with_rows(penalty)
+    weighting = Weighting(table.row_weights(), np.ones(batches.width))
+    solution = System(batches, (logs - logs.mean())[:, None], weighting).solve_with_rows(penalty)
     errors = solution.scaled_errors()
     limit = WILD * np.median(np.abs(errors))
     own = solution.weights[1 : len(names) + 1, 0][periods]

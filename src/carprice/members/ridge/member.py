@@ -68,6 +68,8 @@ class Ridge(Member, frozen=True, kw_only=True, rename={"lam": "lambda"}):
             plain = System(batches, centred, even, fits_all_levels=True).solve_with_rows(penalty)
             errors = logs - (y - plain.left_out_errors())[rows.members]
             weighting = learn_weighting(batches, self.grouping, rows.weights, plain.scaled_errors())
+        elif design.table.weights is not None:
+            weighting = Weighting(design.table.weights, np.ones(batches.width))
         system = System(batches, centred, weighting, fits_all_levels=True)
 
         def solve(lam: float) -> Array:

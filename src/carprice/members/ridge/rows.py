@@ -29,5 +29,7 @@ def merge_rows(table: Table, logs: Array) -> Merged:
         drawn = np.argsort(scramble(table.row_numbers.astype(np.uint64)))
         first = drawn[np.unique(members[drawn], return_index=True)[1]]
     _, distinct = np.unique(keys + table.prices.view(np.uint64), return_index=True)
-    means = np.bincount(members, logs) / np.bincount(members)
-    return Merged(first, means, np.sqrt(np.bincount(members[distinct])), members)
+    weights = table.row_weights()
+    sums = np.bincount(members, weights)
+    counted = np.sqrt(np.bincount(members[distinct])) * (sums / np.bincount(members))
+    return Merged(first, np.bincount(members, weights * logs) / sums, counted, members)

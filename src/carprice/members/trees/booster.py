@@ -64,10 +64,13 @@ class Booster(Member, frozen=True):
         learned = replace(self, centre=centre, inputs=learn_inputs(train, y, self.is_broad))
         reader = InputReader(learned.inputs, train.layout)
         categorical = reader.looked_up.tolist() if self.is_broad else []
-        rows = lightgbm.Dataset(reader.matrix(train), y, categorical_feature=categorical)
+        rows = lightgbm.Dataset(
+            reader.matrix(train), y, weight=train.table.weights, categorical_feature=categorical
+        )
         x, watched = reader.matrix(val) if val else None, []
         if val and "early_stopping_round" in self.settings:
-            watched = [lightgbm.Dataset(x, np.round(val.logs - centre, 6), reference=rows)]
+            actual = np.round(val.logs - centre, 6)
+            watched = [lightgbm.Dataset(x, actual, weight=val.table.weights, reference=rows)]
         signs = {number.name: number.direction for number in train.spec.directed()}
         constraints = [signs.get(entry.variable, 0) for entry in learned.inputs]
         settings = self.settings | ({"monotone_constraints": constraints} if signs else {})
