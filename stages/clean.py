@@ -34,7 +34,7 @@ def main(params: Params) -> None:
     for line in (*versions, *describe_rows(cleaned)):
         print(printable(line))
     for name, units in cleaned.issues.mixed_units.items():
-        print(f"{name} mixes units ({', '.join(units)}); only the commonest was read.")
+        print(printable(f"{name} mixes {', '.join(units)}, and only its own unit was read."))
 
 
 if __name__ == "__main__":

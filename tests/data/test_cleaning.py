@@ -132,3 +132,11 @@ def test_a_filter_reads_a_column_that_is_no_input_as_what_it_is(cleaned):
         assert [entry.row for entry in result.issues.rows_set_aside] == [2]
     with pytest.raises(InputError, match="need a number or a date"):
         cleaned(filler="Kia;big;5", columns=columns, filters={"size": Filter(min=1)})
+
+
+def test_an_ignored_date_gives_no_market_level(cleaned):
+    options = {"filler": "Kia;2024-01-31;5000", "date": "Size"}
+    dates = [cleaned(kind=kind, **options).schema.date for kind in ("date", "ignore")]
+    assert dates == ["size", ""]
+    with pytest.raises(InputError, match=r"set data\.columns\.size to date"):
+        cleaned(kind="category", **options)

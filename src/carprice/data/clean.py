@@ -60,7 +60,8 @@ def clean(raw: RawTable, params: DataParams, audit: Audit | None = None) -> Clea
         raise InputError(f"data.date: '{params.date}' is the target; name a column of dates")
     if not inputs.keys() - {date}:
         raise InputError("data.columns has no input; give at least one column a kind")
-    if date and inputs.get(date) != "date":
+    date = date if date in inputs else ""  # to ignore the column is to do without a market level
+    if date and inputs[date] != "date":
         raise InputError(f"data.date is {date}, so set data.columns.{date} to date")
     filters = {raw.find(label, "data.filters"): rule for label, rule in params.filters.items()}
     same = _same_listing(raw, params.same_listing)
