@@ -33,6 +33,8 @@ def main(params: Params) -> None:
     versions = describe_versions(cleaned.issues, summary["rows_superseded"], params.data.id)
     for line in (*versions, *describe_rows(cleaned)):
         print(printable(line))
+    if params.data.date and not cleaned.schema.date:
+        print("data.columns leaves out the column in data.date, so there is no market level.")
     for name, units in cleaned.issues.mixed_units.items():
         print(printable(f"{name} mixes {', '.join(units)}, and only its own unit was read."))
 

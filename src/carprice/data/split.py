@@ -65,7 +65,8 @@ def _by_columns(table: Table, params: SplitParams) -> list[str]:
         raise InputError(f"split.method is {params.method}; name its column in split.by")
     for name in names:
         if name not in table.columns:
-            raise InputError(f"split.by: '{name}' is not an input; {suggest(name, table.columns)}")
+            remedy = f"set split.method to distinct, or {suggest(name, table.columns)}"
+            raise InputError(f"split.by: '{name}' is not an input; {remedy}")
     return names
 
 
