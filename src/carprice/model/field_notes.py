@@ -1,7 +1,7 @@
 """What there is to say of one field's values: gaps, unseen ones, and numbers outside training."""
 
 from bisect import bisect
-from functools import cached_property, partial
+from functools import cached_property, lru_cache, partial
 from typing import NamedTuple
 
 import numpy as np
@@ -18,6 +18,7 @@ SEPARATOR = " | "
 COMPARED_LEVELS = 100
 NEIGHBOURS = 6
 NOTED_TAGS = 3
+REMEMBERED_SPELLINGS = 100_000  # each batch of a file brings the same unseen values again
 
 
 class Noted(NamedTuple):
@@ -46,6 +47,7 @@ class FieldNotes:
         # The last is the finest: a list's tags, where it is also a category.
         self._vocabulary = next((feature for feature in reversed(own) if feature.choices()), None)
         self._drops_far = bool(saved.pools)
+        self._unknown = lru_cache(REMEMBERED_SPELLINGS)(self._describe_unknown)
         self.of = remembered(self._of_column)
 
     def _of_column(self, column: Column) -> ByKind:
@@ -74,7 +76,7 @@ class FieldNotes:
         shown, low, high = map(self._show, (value, *self._limits))
         return f"{name} {shown} is outside the training range, {low} to {high}"
 
-    def _unknown(self, value: str) -> str:
+    def _describe_unknown(self, value: str) -> str:
         if self._vocabulary and (words := self._vocabulary.describe_unseen()):
             return words
         known, backwards = self._spellings

@@ -1,6 +1,6 @@
 """What a row's unknown fields probably are, and which of them is most worth finding out."""
 
-from functools import lru_cache
+from functools import cached_property, lru_cache
 from itertools import compress
 
 import numpy as np
@@ -49,19 +49,27 @@ class Adviser:
         return self._most_useful(question.masks, self._averager.undirected(question.x).tobytes())
 
     def _find_most_useful(self, masks: Masks, basis: bytes) -> str | None:
-        owners, counts = self._regression.owners, self._pools.counts.array
-        fields: list[int] = np.unique(owners[masks.arrays()[0][owners]]).tolist()
+        fields = [field for field in self._bases if masks.unknown[field]]
+        counts = self._pools.counts.array
         if len(fields) <= 1:
             return list(self._pools.shares)[fields[0]] if fields else None
         fit = self._averager.prepared(masks)
         (near,), residuals = fit.weights(np.frombuffer(basis)[None]), fit.pattern.residuals
         weights = near + self._pools.prior * counts / counts.sum()
-        left = weights * (residuals - np.average(residuals, weights=weights))
+        mass, roots = weights.sum(), np.sqrt(weights)
+        left = roots * (residuals - weights @ residuals / mass)
 
         def explained(field: int) -> float:
-            x = self._regression.x[owners == field]
-            x -= (x @ weights / weights.sum())[:, None]
-            gram, moments = (x * weights) @ x.T + PENALTY * np.eye(len(x)), x @ left
+            """By a weighted ridge on the field's basis, centred on its weighted mean."""
+            x = self._bases[field] * roots
+            sums, moments = x @ roots, x @ left
+            gram = x @ x.T - np.outer(sums / mass, sums) + PENALTY * np.eye(len(x))
             return float(moments @ np.linalg.solve(gram, moments))
 
         return list(self._pools.shares)[max(fields, key=explained)]
+
+    @cached_property
+    def _bases(self) -> dict[int, Array]:
+        """The pools' basis, (width, pools), for each studied field that has one."""
+        x, owners = self._regression.x, self._regression.owners
+        return {field: x[owners == field] for field in np.unique(owners).tolist()}

@@ -16,6 +16,7 @@ from carprice.model.unknown.regression import PENALTY, Regression
 
 LENDERS = 3
 _QUANTILES = (np.arange(LENDERS) + 0.50001) / LENDERS  # a little off, so that they never tie
+BLOCK_POOLS = 32
 CACHED_WEIGHTS = 100_000  # this many at a time stay in the processor's cache
 
 
@@ -81,9 +82,8 @@ class LocalFit:
             parts = [self.at(x[rows]) for rows in chunks(len(x), size)]
             return Local(*map(np.concatenate, zip(*parts, strict=True)))
         pools, pattern, weights = self._pools, self.pattern, self.weights(x)
-        running = weights.cumsum(axis=1)
-        marks, mass = running[:, -1:] * _QUANTILES, running[:, -1:] + pools.prior
-        lenders = np.array(list(map(np.ndarray.searchsorted, running, marks)))
+        lenders, near = _quantiles(weights)
+        mass = near + pools.prior
         mean, squares, within = (row_by_row(weights, self._terms) / mass).T
         variance = squares + pattern.variance * pools.prior / mass[:, 0] - mean**2
         shift = (1 - pattern.weight) * pools.centre + row_by_row(x, pattern.beta) + mean
@@ -108,3 +108,19 @@ class LocalFit:
         slopes = np.maximum(self._slopes + row_by_row(tilt, curves.slopes[self._tilted]), 0)
         turn = np.vecdot(self._slopes - slopes, row_by_row(weights, curves.ramps.T))
         return slopes, turn, np.vecdot(tilt, moments)
+
+
+def _quantiles(weights: Array) -> tuple[Array, Array]:
+    """The pools at each row's weighted quantiles, (rows, LENDERS), and its weight, (rows, 1).
+
+    Running sums are slow, so one over blocks finds a block, and another the pool inside it.
+    """
+    (height, pools), rows = weights.shape, np.arange(len(weights))[:, None]
+    running = np.zeros((height, 1 + -(-pools // BLOCK_POOLS)))
+    np.add.reduceat(weights, np.arange(0, pools, BLOCK_POOLS), axis=1).cumsum(1, out=running[:, 1:])
+    marks = running[:, -1:] * _QUANTILES
+    blocks = (running[:, None, 1:] >= marks[..., None]).argmax(axis=2)
+    first, rest = blocks * BLOCK_POOLS, marks - running[rows, blocks]
+    inside = weights.take((rows * pools + first)[..., None] + np.arange(BLOCK_POOLS), mode="clip")
+    passed = (inside.cumsum(axis=2) < rest[..., None]).sum(axis=2)
+    return np.minimum(first + passed, pools - 1), running[:, -1:]
