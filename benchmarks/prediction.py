@@ -81,13 +81,14 @@ def python(scratch: Path) -> None:
             PriceRegressor(trees=trees).fit(train.drop(columns="price"), train.price).predict
         )
     predicts["blend, three fields"] = lambda rows: predicts["blend"](rows[THREE])
-    speeds = {
-        name: FRAME_ROWS / min(seconds_of(partial(predict, frame)) for _ in range(PASSES))
-        for name, predict in predicts.items()
-    }
+    # In turns, so that a busy spell of the machine slows all alike.
+    passes = [
+        {n: seconds_of(partial(p, frame)) for n, p in predicts.items()} for _ in range(PASSES)
+    ]
+    speeds = {name: FRAME_ROWS / min(seconds[name] for seconds in passes) for name in predicts}
+    against = dict.fromkeys(MODELS, "catboost") | {"blend, three fields": "blend"}
     for name, speed in speeds.items():
-        peer = {"ridge alone": "catboost", "blend": "lightgbm"}.get(name)
-        ratio = f"{speed / speeds[peer]:.1f}× {peer}" if peer else ""
+        ratio = f"{speed / speeds[against[name]]:.2f}× {against[name]}" if name in against else ""
         row("A frame of 100,000 synthetic cars", name, f"{speed:,.0f} rows/s", ratio)
 
 

@@ -24,9 +24,10 @@ from carprice.features.design import chunks
 from carprice.features.feature import total
 from carprice.members.trees.splits import Splits
 
+WORD, WORD_BITS = "<u4", 32
 TABLE_BYTES = 1 << 21  # the most that inputs may share
 RUN_BYTES = 400_000  # of masks at a time, which stay in the processor's cache
-MAX_LEAVES, MAX_TREE_BYTES = 128, 400  # past either, it is faster to walk down the trees
+MAX_LEAVES, MAX_TABLES = 128, 32  # past either, too little is gained over walking the trees
 
 
 class _Input(NamedTuple):
@@ -56,11 +57,10 @@ class LeafMasks:
     """Safe to share between threads. `leaf_values` is (trees, leaves)."""
 
     def __init__(self, tables: list[_Table], leaf_values: Array) -> None:
-        self._tables, masks = tables, tables[0].masks
-        self._run_rows, bits = max(1, RUN_BYTES // masks[0].nbytes), 8 * masks.itemsize
-        by_word = np.pad(leaf_values, [(0, 0), (0, -leaf_values.shape[1] % bits)]).reshape(-1, bits)
+        self._tables, self._run_rows = tables, max(1, RUN_BYTES // tables[0].masks[0].nbytes)
+        by_word = _whole_words(leaf_values).reshape(-1, WORD_BITS)
         self._values = np.pad(by_word, [(0, 0), (0, 1)]).ravel()  # the zero is for an empty word
-        starts = np.arange(0, len(self._values), bits + 1)
+        starts = np.arange(0, len(self._values), WORD_BITS + 1)
         self._starts = starts.astype(code_type(len(self._values)))
 
     @classmethod
@@ -69,12 +69,12 @@ class LeafMasks:
         leaves, used = splits.leaf_values.shape[1], np.setdiff1d(splits.inputs, -1).tolist()
         if not used or leaves > MAX_LEAVES:
             return None
-        bits = _leaf_bits(leaves)
-        sides = splits.sides(bits)
+        alone = _whole_words(np.eye(leaves, dtype=bool))
+        sides = splits.sides(np.packbits(alone, axis=1, bitorder="little").view(WORD))
         tables: list[_Table] = []
         for which in sorted(used, key=lambda which: -len(splits.edges(which))):
             _add(tables, _tabulate(splits, sides, which))
-            if len(tables) * bits[0].nbytes > MAX_TREE_BYTES:
+            if len(tables) > MAX_TABLES:
                 return None
         return cls(tables, splits.leaf_values)
 
@@ -95,11 +95,9 @@ class LeafMasks:
         return sums
 
 
-def _leaf_bits(leaves: int) -> Array:
-    """A mask for each leaf alone, (leaves, words)."""
-    size = 32 if leaves <= 32 else 64
-    alone = np.eye(leaves, leaves + -leaves % size, dtype=bool)
-    return np.packbits(alone, axis=1, bitorder="little").view(f"<u{size // 8}")
+def _whole_words(by_leaf: Array) -> Array:
+    """With zeros after the last leaf, up to the end of its word."""
+    return np.pad(by_leaf, [(0, 0), (0, -by_leaf.shape[1] % WORD_BITS)])
 
 
 def _tabulate(splits: Splits, sides: Array, which: int) -> _Table:
