@@ -84,9 +84,8 @@ class Encoder:
                 summary if codes is ONE_CELL else summary.take(codes[rows], axis=1)
                 for summary, codes in parts
             ]
-            stacked = np.concatenate(found or [np.empty((0, len(alike[rows])))]).take(
-                self._order, 0
-            )
+            stacked = np.concatenate(found or [np.empty((0, len(alike[rows])))])
+            stacked = stacked.take(self._order, axis=0)
             effects, noises = stacked[:count], stacked[count : 2 * count]
             return EncodedRows(self.layout, effects, noises, stacked[2 * count :])
 

@@ -18,7 +18,7 @@ SEPARATOR = " | "
 COMPARED_LEVELS = 100
 NEIGHBOURS = 6
 NOTED_TAGS = 3
-REMEMBERED_SPELLINGS = 100_000  # each batch of a file brings the same unseen values again
+REMEMBERED_SPELLINGS = 50_000  # each batch of a file brings the same unseen values again
 
 
 class Noted(NamedTuple):

@@ -54,7 +54,7 @@ class _Table(NamedTuple):
 
 
 class LeafMasks:
-    """Safe to share between threads. `leaf_values` is (trees, leaves)."""
+    """Made by `of`, and safe to share between threads. `leaf_values` is (trees, leaves)."""
 
     def __init__(self, tables: list[_Table], leaf_values: Array) -> None:
         self._tables, self._run_rows = tables, max(1, RUN_BYTES // tables[0].masks[0].nbytes)

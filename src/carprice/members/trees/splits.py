@@ -27,7 +27,7 @@ class Splits:
         self._sets[self._is_categorical] = np.arange(len(self._levels))
 
     def edges(self, which: int) -> Array:
-        """Rising values up to infinity. No split on this input parts the values in (a, b]."""
+        """The upper ends of this input's bins, rising to infinity. Gaps are one bin more."""
         own = self.inputs == which
         _, levels = self._levels[self._sets[own & self._is_categorical]].nonzero()
         codes = np.arange(levels.max(initial=-1) + 1)

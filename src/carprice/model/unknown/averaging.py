@@ -99,7 +99,8 @@ class Averager:
         columns = {name: compact(column) for name, column in table.columns.items()}
         directed = {basis.column for basis in self.pools.bases if basis.direction}
         patterns = code_keys(np.packbits(unknown, axis=1).T, len(rows))
-        names = sorted(self.names, key=lambda n: (n not in directed, len(columns[n].values)))
+        varied = [name for name in self.names if len(columns[name].values) > 1]
+        names = sorted(varied, key=lambda n: (n not in directed, len(columns[n].values)))
         sorted_by = [*(columns[name].codes for name in names), patterns]  # the last comes first
         keys = code_keys(sorted_by, len(rows))
         _, first, twins = np.unique(keys, return_index=True, return_inverse=True)
@@ -127,10 +128,8 @@ class Averager:
         def read(rows: slice) -> _Asked:
             x = np.concatenate([vectors.take(codes[rows], 0) for vectors, _, codes in parts], 1)
             doubts = np.array([doubts.take(codes[rows]) for _, doubts, codes in parts]).T
-            fields, is_new = (
-                unknown[rows].take(self._studied, 1),
-                (doubts >= 1).take(self._bases, 1),
-            )
+            fields = unknown[rows].take(self._studied, 1)
+            is_new = (doubts >= 1).take(self._bases, 1)
             given = ~(fields.take(self.regression.owners, 1) | is_new)
             masks = [Masks(fields[row].tobytes(), given[row].tobytes()) for row in range(len(x))]
             return _Asked(masks, (x - self.pools.basis_means.array) * given, doubts)

@@ -39,17 +39,18 @@ class Kernel:
         nearness = np.zeros((len(x), len(self._counts)))
         for start, stop in spans:
             values = x[:, start:stop]
-            nearness += [self._nearness(start, stop, values[n].tobytes()) for n in range(len(x))]
+            parts = [self._nearness(start, stop, values[n].tobytes()) for n in range(len(x))]
+            nearness += np.frombuffer(b"".join(parts)).reshape(nearness.shape)
         nearness -= nearness.max(axis=1, keepdims=True)
         weights: Array = np.exp(np.maximum(nearness, -FARTHEST, out=nearness), out=nearness)
         weights *= self._counts
         return weights
 
-    def _of_value(self, start: int, stop: int, value: bytes) -> Array:
+    def _of_value(self, start: int, stop: int, value: bytes) -> bytes:
         """-(value - pool)², less the value's own square, which is the same for every pool."""
         pull = 2 * self._precisions[start:stop] * np.frombuffer(value)
         nearness: Array = pull @ self._x[start:stop] - self._lengths(start, stop)
-        return nearness
+        return nearness.tobytes()  # which are quicker to join than arrays
 
     def _squared_lengths(self, start: int, stop: int) -> Array:
         lengths: Array = self._precisions[start:stop] @ self._x[start:stop] ** 2

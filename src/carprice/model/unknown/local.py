@@ -17,7 +17,7 @@ from carprice.model.unknown.regression import PENALTY, Regression
 LENDERS = 3
 _QUANTILES = (np.arange(LENDERS) + 0.50001) / LENDERS  # a little off, so that they never tie
 BLOCK_POOLS = 32
-CACHED_WEIGHTS = 100_000  # this many at a time stay in the processor's cache
+RUN_WEIGHTS = 400_000  # at a time: with fewer, threads mostly wait for Python's lock
 
 
 def row_by_row(rows: Array, matrix: Array) -> Array:
@@ -77,7 +77,7 @@ class LocalFit:
 
     def at(self, x: Array) -> Local:
         """For (rows, basis), with zeros for the directed numbers."""
-        size = max(1, CACHED_WEIGHTS // len(self._lent))
+        size = max(1, RUN_WEIGHTS // len(self._lent))
         if len(x) > size:
             parts = [self.at(x[rows]) for rows in chunks(len(x), size)]
             return Local(*map(np.concatenate, zip(*parts, strict=True)))
