@@ -34,8 +34,10 @@ data:
 
 split:
   # The methods group and time need their columns in `by`.
+  # nudges move the two cuts of a distinct split, so that the first table got exact shares.
   method: distinct  # distinct (repeats stay together), shuffle, group or time
   by: []
+  nudges: [-0.004, 0.00086]
   val_share: 0.2
   test_share: 0.2
   seed: 2

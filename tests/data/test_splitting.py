@@ -5,9 +5,10 @@ import pytest
 from carprice.base.columns import Column, encode
 from carprice.base.errors import InputError
 from carprice.base.params import SplitParams
-from carprice.data.split import hold_out, split_rows
+from carprice.data.split import hold_out, split_rows, with_exact_shares
 from carprice.data.store import load_table, save_table
 from carprice.data.table import Table, concat, row_keys
+from tables import listings, typed
 
 
 def table_of(makes, years):
@@ -129,3 +130,13 @@ def test_a_saved_table_opens_in_pandas_and_damage_is_named(tmp_path):
         path.write_bytes(content)
         with pytest.raises(InputError, match="damaged"):
             load_table(path)
+
+
+def test_the_first_table_gets_exact_shares_and_its_rows_keep_their_sides():
+    frame, prices = listings(3000)
+    first, grown = typed(frame[:1000], prices[:1000])[0], typed(frame, prices)[0]
+    params = with_exact_shares(first, SplitParams())
+    parts = split_rows(first, params)
+    assert list(map(len, parts)) == [600, 200, 200]
+    for before, after in zip(parts, split_rows(grown, params), strict=True):
+        assert before.tolist() == after[after < 1000].tolist()

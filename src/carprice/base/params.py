@@ -13,6 +13,7 @@ Kind = Literal["number", "category", "tags", "text", "date", "ignore"]
 Transform = Literal["log", "log1p"]
 FillRule = Literal["zero", "mean", "median"]
 Share = Annotated[float, Meta(gt=0, lt=1)]
+Nudge = Annotated[float, Meta(gt=-1, lt=1)]
 Seed = Annotated[int, Meta(ge=0, lt=2**31)]
 Finite = Annotated[float, Meta(ge=-1e100, le=1e100)]
 Penalty = Annotated[float, Meta(ge=0, le=1e100)]
@@ -52,6 +53,9 @@ class DataParams(Section, frozen=True):
 class SplitParams(Section, frozen=True):
     method: Literal["distinct", "shuffle", "group", "time"] = "distinct"
     by: list[str] = []
+    nudges: Annotated[list[Nudge], Meta(min_length=2, max_length=2)] = msgspec.field(
+        default_factory=lambda: [0.0, 0.0]
+    )
     val_share: Share = 0.2
     test_share: Share = 0.2
     seed: Seed = 2

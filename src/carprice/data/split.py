@@ -4,7 +4,10 @@ In a random split, a row's side follows from a hash of its own values, so it sta
 added. No price is part of that hash, except in a coarse table, whose rows differ in nothing else.
 """
 
+from itertools import pairwise
+
 import numpy as np
+from msgspec.structs import replace
 
 from carprice.base.columns import Array
 from carprice.base.errors import InputError, suggest
@@ -22,19 +25,12 @@ from carprice.data.table import (
 from carprice.data.twins import has_twins, twin_keys
 
 FAR_OFF = 2  # times more or fewer rows than a part's share
+MAX_NUDGE = 0.05  # a tiny first table must not set the shares of all later ones
 
 
 def split_rows(table: Table, params: SplitParams) -> tuple[Array, Array, Array]:
     """Positions of the training, validation and test rows."""
-    rows = len(table)
-    val_size, test_size = int(params.val_share * rows), int(params.test_share * rows)
-    train_size = rows - val_size - test_size
-    if params.val_share + params.test_share >= 1:
-        raise InputError("split.val_share and split.test_share leave no training rows; lower them")
-    if not val_size or not test_size:
-        name = "test_share" if val_size else "val_share"
-        raise InputError(f"split.{name} is less than one of the {rows} rows; raise it")
-    ends = [train_size, train_size + val_size]
+    rows, ends = len(table), _ends(len(table), params)
     if params.method == "shuffle":
         train, val, test = np.split(np.random.RandomState(params.seed).permutation(rows), ends)
     elif params.method == "distinct":
@@ -52,11 +48,43 @@ def split_rows(table: Table, params: SplitParams) -> tuple[Array, Array, Array]:
     return train, val, test
 
 
+def with_exact_shares(table: Table, params: SplitParams) -> SplitParams:
+    """With the `nudges` that cut a distinct split of this table at exactly its shares.
+
+    They are written down once. To cut each later table exactly would move old rows.
+    """
+    if params.method != "distinct":
+        return params
+    keys, nudges = _shuffled(_thing_keys(table, params), params.seed), []
+    parts = _cut(keys, _ends(len(table), params), "rows")
+    for point, (below, above) in zip(_points(params), pairwise(parts), strict=True):
+        low, high = keys[below].max() / 2.0**64 - point, keys[above].min() / 2.0**64 - point
+        shortest = (round(float(low + high) / 2, digits) + 0.0 for digits in range(17))
+        nudge = next((nudge for nudge in shortest if low < nudge < high), 0.0)
+        nudges.append(nudge if abs(nudge) <= MAX_NUDGE else 0.0)
+    return replace(params, nudges=nudges)
+
+
 def hold_out(table: Table, share: float, seed: int) -> tuple[Array, Array]:
     """Positions of training and validation rows. Twins stay on one side."""
     end = len(table) - int(share * len(table))
     train, val = _cut(_shuffled(twin_keys(table), seed), [end], "rows")
     return train, val
+
+
+def _ends(rows: int, params: SplitParams) -> list[int]:
+    """How many rows lie before each of the two cuts."""
+    val_size, test_size = int(params.val_share * rows), int(params.test_share * rows)
+    if params.val_share + params.test_share >= 1:
+        raise InputError("split.val_share and split.test_share leave no training rows; lower them")
+    if not val_size or not test_size:
+        name = "test_share" if val_size else "val_share"
+        raise InputError(f"split.{name} is less than one of the {rows} rows; raise it")
+    return [rows - val_size - test_size, rows - test_size]
+
+
+def _points(params: SplitParams) -> Array:
+    return np.array([1 - params.val_share - params.test_share, 1 - params.test_share])
 
 
 def _by_columns(table: Table, params: SplitParams) -> list[str]:
@@ -101,8 +129,8 @@ def _shuffled(keys: Array, seed: int) -> Array:
 def _cut_at_shares(keys: Array, params: SplitParams, ends: list[int], what: str) -> list[Array]:
     """Cut the range of the hash at fixed points, unless too few keys leave a part far off."""
     keys = _shuffled(keys, params.seed)
-    points = [1 - params.val_share - params.test_share, 1 - params.test_share]
-    part = np.searchsorted(points, keys / 2.0**64, side="right")
+    points = _points(params) + np.multiply(params.nudges, params.method == "distinct")
+    part = np.searchsorted(np.sort(points), keys / 2.0**64, side="right")
     sizes = np.bincount(part, minlength=3) / np.diff([0, *ends, len(keys)])
     if sizes.min() < 1 / FAR_OFF or sizes.max() > FAR_OFF:
         return _cut(keys, ends, what)

@@ -18,7 +18,7 @@ from carprice.data.account import describe_versions
 from carprice.data.clean import Cleaned, clean
 from carprice.data.history import find_date, has_history
 from carprice.data.spelling import AmbiguousSpelling
-from carprice.data.split import split_rows
+from carprice.data.split import split_rows, with_exact_shares
 from carprice.data.table import Table, sample
 from carprice.features.learn import learn_spec
 from carprice.files.raw import RawTable
@@ -133,6 +133,8 @@ def draft(method: Params, decided: DataParams, raw: RawTable, spellings: Spellin
     has_lost_time = {*map(clean_name, method.split.by)} - cleaned.table.columns.keys()
     if is_dated or (method.split.method == "time" and has_lost_time):
         method = replace(method, split=_split_for(method.split, cleaned.table, data.date))
+    if is_afresh:
+        method = replace(method, split=with_exact_shares(cleaned.table, method.split))
     split_rows(cleaned.table, method.split)
     learn_spec(sample(cleaned.table, CHECKED_ROWS), cleaned.schema.kinds, method.features)
     return Draft(replace(method, data=data), reasons, cleaned, inferred)
