@@ -25,7 +25,10 @@ def segments(
         yield rounded.name, label, rows
     for field in segment_fields(model, names):
         column = test.columns[field.name]
-        found = _bands(column.cells(), field, 15) if field.is_numeric else _levels(column, field)
+        digits = 15 if field.kind == "date" else 6
+        found = (
+            _bands(column.cells(), field, digits) if field.is_numeric else _levels(column, field)
+        )
         for label, rows in found:
             yield field.name, label, rows
 

@@ -92,7 +92,7 @@ class Answer:
     def title(self) -> str:
         """What the car is called, if that was given."""
         names = (name for name in self.model.saved.names() if name in self.given)
-        return " ".join(self.display.value(name, self.record[name]) for name in names)
+        return _one_name([self.display.value(name, self.record[name]) for name in names])
 
     @property
     def details(self) -> list[Fact]:
@@ -183,7 +183,9 @@ class Answer:
     def _similar(self, row: Comparable) -> Similar:
         names = self.model.saved.names()
         # With no name of its own, a row goes by the values that matter most.
-        title = " ".join(self._shown(n, row.values[n]) for n in names or self.appraiser.order[:2])
+        title = _one_name(
+            [self._shown(n, row.values[n]) for n in names or self.appraiser.order[:2]]
+        )
         shown = {*row.differences, *self.appraiser.main_fields} - {*names}
         facts = [
             Fact(self.display.label(n), self._shown(n, row.values[n]), n in row.differences)
@@ -200,6 +202,11 @@ class Answer:
             return self.display.value(name, "")
         is_number = self.model.schema.kinds[name] == "number"
         return self.display.value(name, float(text) if is_number else text)
+
+
+def _one_name(parts: list[str]) -> str:
+    """A broader part is left out where the finest says it too, as an address does its street."""
+    return " ".join([p for p in parts[:-1] if f" {p} " not in f" {parts[-1]} "] + parts[-1:])
 
 
 def reworded(message: str, name: str, display: Display) -> str:
