@@ -11,7 +11,9 @@ from carprice.cells.vocabulary import CURRENCIES, PER, REMARKS, SCALES, UNITS, i
 
 MAX_WORDS = 5
 LONGEST_NAME = 3  # in words: `square feet`, `mil millones`
+# Words, strokes and plus signs. p/m is a rate, and S/ and B/. are currencies.
 _TOKEN = re.compile(r"(?:p|s|b)/\.?(?:[mwa](?![^_]))?(?![^\W_])|[/+~]|[^_/+~(),*]+")
+# A word has no digits or marks, but for the 2 of m2.
 _NAME = re.compile(r"[^\d!#&:;<=>?@\[\\\]^`{|}-](?:[^\d:;<=>@\\|]*[23]?)")
 _COUNT = re.compile(r"10{1,3}(?=\D|$)")
 

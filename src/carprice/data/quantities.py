@@ -43,9 +43,8 @@ class Quantities(NamedTuple):
         ]
         found = cls(raw, np.array(plain, float), {})
         for at in np.flatnonzero(np.isnan(found.values)).tolist():
-            number = (
-                None if isinstance(cell := cells[at], _NO_NUMBERS) else parse_number(cell, mark)
-            )
+            cell = cells[at]
+            number = None if isinstance(cell, _NO_NUMBERS) else parse_number(cell, mark)
             found.values[at], label = number or (inf, BARE)
             if label != BARE:
                 found.labels.setdefault(label, []).append(at)

@@ -138,9 +138,8 @@ def _settled(groups: list[_Group], is_price: bool) -> list[_Group]:
         if is_price and size >= 1000 and group.label.doubt == "l" and not is_counted:
             return group._replace(label=scale)  # 21,600 L are lei, as no one counts so many lakhs
         if power and not is_kin and (is_scaled or scale.unit or fits_scaled > fits_plain):
-            return group._replace(
-                label=scale._replace(power=power), values=group.values * 10**power
-            )
+            scale = scale._replace(power=power)
+            return group._replace(label=scale, values=group.values * 10**power)
         # After some numbers only, T and D are more often an engine than tonnes and days.
         is_unit = is_kin or not has_bare or group.label.doubt in ("l", "m", "mi", "min")
         return group._replace(label=unit if is_unit and not ways[0][0] else word)
@@ -163,9 +162,9 @@ def _strays(groups: list[_Group], field: Field) -> set[int]:
     are_exceptions = not main.unit and not all(conversion(c, min(currencies)) for c in currencies)
     strays = set()
     for n, group in enumerate(groups):
-        unit, (size,) = group.label.unit, _quantiles([group], 0.5)
         if _kind(group.label) == _kind(main) or not (field.is_price or BARE in (main, group.label)):
             continue
+        unit, (size,) = group.label.unit, _quantiles([group], 0.5)
         if unit and not main.unit and (named := named_unit(field.name, unit)):
             size *= conversion(unit, named) or 1
         elif are_exceptions and is_money(unit):
