@@ -149,6 +149,7 @@ def _knows_word(words: str, field: Field) -> bool:
     return any(stem(words) == stem(word) for word in known if word)
 
 
+@lru_cache(2**14)
 def stem(words: str) -> str:
     """What singular and plural share."""
     return "_".join(word.removesuffix("s")[:SAME_STEM] for word in words.split("_"))

@@ -53,8 +53,6 @@ def with_exact_shares(table: Table, params: SplitParams) -> SplitParams:
 
     They are written down once. To cut each later table exactly would move old rows.
     """
-    if params.method != "distinct":
-        return params
     keys, nudges = _shuffled(_thing_keys(table, params), params.seed), []
     parts = _cut(keys, _ends(len(table), params), "rows")
     for point, (below, above) in zip(_points(params), pairwise(parts), strict=True):

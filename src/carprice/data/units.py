@@ -196,8 +196,8 @@ def _with_unit(field: Field, groups: list[_Group]) -> Field:
         unit = field.unit
     elif bare >= LENDING_SHARE * rows:
         unit = named_unit(field.name, unit) or unit
-    stems = _rows(groups, lambda label: stem(label.words))
-    usual = [group for group in groups if stem(group.label.words) == stems.most_common(1)[0][0]]
+    ((commonest, _),) = _rows(groups, lambda label: stem(label.words)).most_common(1)
+    usual = [group for group in groups if stem(group.label.words) == commonest]
     label = max(usual, key=lambda group: group.rows).label
     if unit or label.leads:
         return replace(field, unit=unit, words=label.words)

@@ -133,9 +133,10 @@ def draft(method: Params, decided: DataParams, raw: RawTable, spellings: Spellin
     has_lost_time = {*map(clean_name, method.split.by)} - cleaned.table.columns.keys()
     if is_dated or (method.split.method == "time" and has_lost_time):
         method = replace(method, split=_split_for(method.split, cleaned.table, data.date))
-    if is_afresh:
+    if is_afresh and method.split.method == "distinct":
         method = replace(method, split=with_exact_shares(cleaned.table, method.split))
-    split_rows(cleaned.table, method.split)
+    else:
+        split_rows(cleaned.table, method.split)  # either refuses a table that cannot be split
     learn_spec(sample(cleaned.table, CHECKED_ROWS), cleaned.schema.kinds, method.features)
     return Draft(replace(method, data=data), reasons, cleaned, inferred)
 
