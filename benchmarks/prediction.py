@@ -26,6 +26,7 @@ MODELS = {"ridge alone": "none", "blend": "boosting"}
 FRAME_ROWS = 100_000
 PASSES = 5
 THREE = ["make", "model", "year"]
+RIVALS, SHORT = ("lightgbm", "catboost"), "blend, three fields"
 
 
 def _peer(name: str, train: pd.DataFrame) -> Predict:
@@ -53,43 +54,50 @@ def _each(price: Callable[[dict[str, Any]], float], cars: list[dict[str, Any]]) 
     return 1000 * seconds_of(lambda: [price(car) for car in cars[1:]]) / (len(cars) - 1)
 
 
+def _best_in_turns(timings: dict[str, Callable[[], float]]) -> dict[str, float]:
+    """The least of each timing. They take turns, so that a busy spell slows all alike."""
+    passes = [{name: timing() for name, timing in timings.items()} for _ in range(PASSES)]
+    return {name: min(found[name] for found in passes) for name in timings}
+
+
 def python(scratch: Path) -> None:
     heading("Prediction in Python", "Work", "Model", "Speed", "Ratio")
     train, test = TASKS[TASK]()
-    cars, names = _records(test), ("lightgbm", "catboost")
-    calls = {name: partial(_one_by_peer, _peer(name, train), train) for name in names}
-    peers = {n: min(_each(call, cars[:300]) for _ in range(PASSES)) for n, call in calls.items()}
-    for name, milliseconds in peers.items():
-        row("One car from a dict", name, f"{milliseconds:.2f} ms", "")
-    for name, trees in MODELS.items():
-        content = fitted(TASK, trees)[0].model_.content
-        milliseconds = min(_each(PriceModel(content).predict, cars) for _ in range(PASSES))
-        ratio = min(peers.values()) / milliseconds
-        row("One car from a dict", name, f"{milliseconds:.3f} ms", f"{ratio:.0f}× the fastest")
-    short = _records(test[[*THREE, "price"]])
-    milliseconds = min(_each(PriceModel(content).predict, short) for _ in range(PASSES))
-    ratio = min(peers.values()) / milliseconds
-    row(
-        "The same with three fields", "blend", f"{milliseconds:.3f} ms", f"{ratio:.0f}× the fastest"
-    )
+    _one_car(train, test)
+    _frame(len(train))
 
-    table = tidy(generate(FRAME_ROWS + len(train), seed=1), "msrp")
-    train, frame = table.iloc[: len(train)], table.iloc[len(train) :].drop(columns="price")
-    predicts = {name: _peer(name, train) for name in names}
+
+def _one_car(train: pd.DataFrame, test: pd.DataFrame) -> None:
+    def afresh(trees: str, cars: list[dict[str, Any]]) -> float:
+        return _each(PriceModel(fitted(TASK, trees)[0].model_.content).predict, cars)
+
+    cars = _records(test)
+    timings: dict[str, Callable[[], float]] = {}
+    for name in RIVALS:
+        timings[name] = partial(_each, partial(_one_by_peer, _peer(name, train), train), cars[:300])
+    timings |= {name: partial(afresh, trees, cars) for name, trees in MODELS.items()}
+    timings[SHORT] = partial(afresh, MODELS["blend"], _records(test[[*THREE, "price"]]))
+    best = _best_in_turns(timings)
+    fastest = min(best[name] for name in RIVALS)
+    for name, milliseconds in best.items():
+        ratio = "" if name in RIVALS else f"{fastest / milliseconds:.0f}× the fastest"
+        row("One car from a dict", name, f"{milliseconds:.3f} ms", ratio)
+
+
+def _frame(training_rows: int) -> None:
+    table = tidy(generate(FRAME_ROWS + training_rows, seed=1), "msrp")
+    train, frame = table.iloc[:training_rows], table.iloc[training_rows:].drop(columns="price")
+    predicts = {name: _peer(name, train) for name in RIVALS}
     for name, trees in MODELS.items():
         predicts[name] = (
             PriceRegressor(trees=trees).fit(train.drop(columns="price"), train.price).predict
         )
-    predicts["blend, three fields"] = lambda rows: predicts["blend"](rows[THREE])
-    # In turns, so that a busy spell of the machine slows all alike.
-    passes = [
-        {n: seconds_of(partial(p, frame)) for n, p in predicts.items()} for _ in range(PASSES)
-    ]
-    speeds = {name: FRAME_ROWS / min(seconds[name] for seconds in passes) for name in predicts}
-    against = dict.fromkeys(MODELS, "catboost") | {"blend, three fields": "blend"}
-    for name, speed in speeds.items():
-        ratio = f"{speed / speeds[against[name]]:.2f}× {against[name]}" if name in against else ""
-        row("A frame of 100,000 synthetic cars", name, f"{speed:,.0f} rows/s", ratio)
+    predicts[SHORT] = lambda rows: predicts["blend"](rows[THREE])
+    best = _best_in_turns({n: partial(seconds_of, partial(p, frame)) for n, p in predicts.items()})
+    against = dict.fromkeys(MODELS, "catboost") | {SHORT: "blend"}
+    for name, seconds in best.items():
+        ratio = f"{best[against[name]] / seconds:.2f}× {against[name]}" if name in against else ""
+        row("A frame of 100,000 synthetic cars", name, f"{FRAME_ROWS / seconds:,.0f} rows/s", ratio)
 
 
 def command_line(scratch: Path) -> None:
