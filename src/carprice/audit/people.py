@@ -15,7 +15,8 @@ import numpy as np
 
 from carprice.audit.rough import explain, spread
 from carprice.base.columns import Array, Column
-from carprice.cells.private import EMAIL, PHONE, scrub
+from carprice.cells.contacts import EMAIL, PHONE
+from carprice.cells.private import scrub
 from carprice.data.kinds import Decision
 
 READ_VALUES = 300

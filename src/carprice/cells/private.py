@@ -5,51 +5,7 @@ from unicodedata import normalize
 
 PHONE_DIGITS = 7
 _NOT_DIGITS = bytes(set(range(128)) - set(b"0123456789"))
-
-# Chinese and Japanese put no space around an address, so their letters end one.
-_LETTER = r"[^\W\u2e80-\ud7ff]"
-EMAIL = re.compile(
-    rf"""(?<!{_LETTER})(?<![.+'%-]) (?:{_LETTER}|[.+'%-])+
-    (?:@|\ ?[(\[]at[)\]]\ ?|\ @\ ) (?![\d.]+[.]?rpm) (?:{_LETTER}|-)+
-    (?: (?:\.|\ ?[(\[]dot[)\]]\ ?) (?:{_LETTER}|-)+ )*
-    (?:\.|\ ?[(\[]dot[)\]]\ ?) [^\W\d_\u2e80-\ud7ff]{{2,}}""",
-    re.VERBOSE | re.IGNORECASE,
-)
-_GAP = r"[\ _./\u2010-\u2015-]"
-_MORE = rf"(?:(?:{_GAP}|[()]){{0,3}}\d)"  # one more digit
-_CALL = (
-    r"call|text|ring|tel|tél|tlf|phone|telefon[eo]?|teléfono|téléphone|mob|mobile?|handy|fax"
-    r"|whatsapp|contact|(?:cell?|ph|hp)[.:]|тел|телефон"
-)
-_NOT_A_PHONE = re.compile(
-    r"\b(?:part|p/?n|oem?|mpn|sku|ean|upc|isbn|art|article|item|serial|s/n|ref|model)"
-    r"\W{0,3}(?:(?:no|nr|number)\W{0,3})?(?:\d )?$",
-    re.IGNORECASE,
-)
-PHONE = re.compile(
-    rf"""(?<![\da-z])(?:
-        (?P<cue>(?:{_CALL}|电话|電話|手机|☎|📞)(?:\W{{1,3}}(?:me|us|on|at|no|nr|number)){{0,2}}\W{{0,3}})
-            \+?\(?\d{_MORE}{{6,14}}
-      | (?<![\da-z][/-])(?<!\d[.,])(?:
-          \(?(?:\+\ ?|00)[1-9]{_MORE}{{7,14}}                        # international
-        | (?!\d\d[./-]\d\d[./-](?:19|20)\d\d\b(?![./-]))
-          \(?0[1-9]{_MORE}{{7,10}}                                   # with a trunk prefix
-        | (?:[178]{_GAP}?)?\(\d{{2,4}}\){_MORE}{{6,9}}               # an area code in brackets
-        | (?:[178]{_GAP})?\d{{3}}{_GAP}\d{{3}}{_GAP}\d\d{_GAP}?\d\d  # North America, Russia
-        | 1[3-9]\d{_GAP}\d{{4}}{_GAP}\d{{4}}                         # China
-        | [6-9]\d{{4}}\ (?!\d\d000)\d{{5}}                           # India
-        | [4-9]\d\d(?:[\ -](?!000)\d{{3}}){{2}} | [6-9]\d\d(?:\ \d\d){{3}}  # Spain, Poland
-        | [689]\d{{3}}\ (?!\d\d00)\d{{4}}                            # Singapore, Hong Kong
-        | [1-9]\d{{8,11}}(?<!0000)
-      )
-    )(?![\da-z])""",
-    re.VERBOSE | re.IGNORECASE,
-)
-_MANY_DIGITS = re.compile(rf"\d{_MORE}{{{PHONE_DIGITS - 1}}}")
-_WHOM = re.compile(
-    r"\b((?i:call|text|ring|contact|e-?mail|ask for|speak to):? )"
-    r"(?:M[rs]s?\.? )?[A-Z][^\W\d_A-Z]+(?: [A-Z][\w'-]+)?"
-)
+_MANY_DIGITS = re.compile(rf"\d(?:[ _./()\u2010-\u2015-]{{0,3}}\d){{{PHONE_DIGITS - 1}}}")
 
 
 def scrub(text: str) -> str:
@@ -61,14 +17,12 @@ def scrub(text: str) -> str:
         digits = len(text.encode().translate(None, _NOT_DIGITS))
         if digits < PHONE_DIGITS and "@" not in text and "(" not in text and "[" not in text:
             return text
-    plain = rest = normalize("NFKC", text)
-    if "@" in rest or "at)" in rest.lower() or "at]" in rest.lower():
-        rest = EMAIL.sub(" ", rest)
-    if _MANY_DIGITS.search(rest) and not text.strip().isdecimal():
-        rest = PHONE.sub(_without_phone, rest)
-    return text if rest == plain else _WHOM.sub(r"\1", rest)
+    plain = normalize("NFKC", text)
+    has_address = "@" in plain or "at)" in plain.lower() or "at]" in plain.lower()
+    has_digits = bool(_MANY_DIGITS.search(plain)) and not text.strip().isdecimal()
+    if not (has_address or has_digits):
+        return text
+    from carprice.cells.contacts import without_contacts  # its patterns take 20 ms to compile
 
-
-def _without_phone(match: re.Match[str]) -> str:
-    is_code = _NOT_A_PHONE.search(match.string, max(match.start() - 20, 0), match.start())
-    return match[0] if is_code and match[0][0].isdigit() else f"{match['cue'] or ''} "
+    rest = without_contacts(plain, has_address, has_digits)
+    return text if rest == plain else rest

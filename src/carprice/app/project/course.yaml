@@ -18,6 +18,7 @@ data:
     city_mpg: number
     popularity: number
   placeholders: keep
+  same_listing: []
 split:
   method: shuffle
 features:

@@ -179,5 +179,7 @@ def switch(decided: DataParams, text: bytes, current: Params, recipe: Params) ->
     own = {name: kind for name, kind in decided.columns.items() if last.columns.get(name) != kind}
     if decided.placeholders == last.placeholders or recipe.data.placeholders == "keep":
         decided = replace(decided, placeholders=recipe.data.placeholders)
+    if decided.same_listing == last.same_listing:
+        decided = replace(decided, same_listing=recipe.data.same_listing)
     date = "" if recipe in (COURSE, ANY_TABLE) else decided.date
     return replace(decided, columns=own | recipe.data.columns, date=date)
