@@ -35,7 +35,7 @@ def test_the_readmes_commands_and_the_python_examples(tmp_path):
 
     assert re.search(r"^Price: \d+", output, re.MULTILINE)
     assert re.search(r"features\.top_k +100000 +100\n", output)
-    assert re.search(r"^ +[\d,]+  (Morvaro )?Trekekel, row \d+", output, re.MULTILINE)
+    assert re.search(r"^ +[\d,]+  Morvaro [Tt]rekekel, row \d+", output, re.MULTILINE)
     assert stages_run(output).count("featurize") == 3
     assert (tmp_path / "prices/priced.xlsx").stat().st_size
     project.run(f"{sys.executable} -c", "".join(blocks("docs/model.md", "python")))
