@@ -58,22 +58,21 @@ def explain(answer: Answer, as_json: bool) -> None:
 def curve(answer: Answer, column: str, cells: list[str] | None, as_json: bool) -> None:
     """Print the car's price at each value of the column."""
     model, display = answer.model, answer.display
-    name, points = model.field(column).name, model.curve_points(answer.car, column, cells)
+    field = model.field(column)
+    name, points = field.name, model.curve_points(answer.car, column, cells)
     if as_json:
         _print_json({"column": name, "points": points})
         return
     rows = [(display.label(name), "Price", f"Range ({answer.level})" * bool(answer.range))]
     for point in points:
-        value = str(point.value) if model.field(name).kind == "date" else None
+        value = str(point.value) if field.kind == "date" else display.value(name, point.value)
         span = display.span(point.price_low, point.price_high)
-        rows.append(
-            (value or display.value(name, point.value), display.money(point.predicted_price), span)
-        )
+        rows.append((value, display.money(point.predicted_price), span))
     first, second = (max(len(row[n]) for row in rows) for n in (0, 1))
     say(*(f"{value:{first}}  {price:>{second}}  {span}".rstrip() for value, price, span in rows))
-    others = (texts for topic, texts in answer.notes.items() if topic != name)
-    for text in (text for texts in others for text in texts if text in answer.warnings):
-        say(f"Note: {text}")
+    for topic, texts in answer.notes.items():
+        if isinstance(topic, str) and topic != name:  # odd values in the other fields
+            say(*(f"Note: {text}" for text in texts))
 
 
 def _car(words: list[str], schema: Schema) -> dict[str, str]:
