@@ -2,6 +2,7 @@
 
 from carprice.audit.rows import audit_rows, describe_rows
 from carprice.base.params import Params
+from carprice.base.progress import progress
 from carprice.base.writes import write_json
 from carprice.cells.text import printable
 from carprice.data.account import describe_versions
@@ -12,9 +13,11 @@ from stages import common as io
 
 
 def main(params: Params) -> None:
+    progress(f"Reading {params.data.path}")
     raw = read_table(params.data.path, params.data)
     for note in raw.notes:
         print(printable(note))
+    progress(f"Cleaning {len(raw):,} rows")
     cleaned = clean(raw, params.data, audit_rows)
     summary, issues_path = cleaned.summary, io.REPORTS / "data_issues.json"
     save_table(io.CLEAN, cleaned.table)

@@ -10,6 +10,7 @@ import msgspec
 from carprice.base.errors import InputError
 from carprice.base.params import Params, parse_params
 from carprice.base.process import tune_process
+from carprice.base.progress import showing_progress
 from carprice.cells.text import printable
 
 T = TypeVar("T")
@@ -31,12 +32,13 @@ def read_json(path: Path, kind: type[T]) -> T:
 
 
 def run(stage: Callable[[Params], None]) -> None:
-    """Bad input ends in one line, not a traceback."""
+    """A terminal is shown progress. Bad input ends in one line, not a traceback."""
     tune_process()
     if PREFIX.exists() and PREFIX.read_bytes() != bytes(Path(sys.prefix).resolve()):
         sys.exit("error: the last run used another Python environment; run `carprice upgrade`")
     try:
-        stage(parse_params(Path("params.yaml").read_bytes(), "params.yaml"))
+        with showing_progress(f"Running {Path(sys.argv[0]).stem}"):
+            stage(parse_params(Path("params.yaml").read_bytes(), "params.yaml"))
     except (InputError, OSError) as error:
         sys.exit(printable(f"error: {error}"))
     except KeyboardInterrupt:

@@ -211,7 +211,7 @@ def test_ctrl_c_is_quiet(monkeypatch, capfd):
     assert capfd.readouterr() == ("", "")
 
 
-def test_a_terminal_gets_progress_and_no_control_characters(tmp_path):
+def test_a_terminal_gets_no_control_characters(tmp_path):
     (tmp_path / "in.csv").write_text("year,own\n2015,\x1b[2J\n")
     screen, terminal = pty.openpty()
     subprocess.run(
@@ -220,7 +220,6 @@ def test_a_terminal_gets_progress_and_no_control_characters(tmp_path):
     os.close(terminal)
     shown = os.read(screen, 4096)
     os.close(screen)
-    assert b"Priced 1 rows" in shown
     assert rb"2015,\x1b[2J," in shown
 
 

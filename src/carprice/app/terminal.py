@@ -13,9 +13,3 @@ def say(*lines: str) -> None:
 def warn(line: str) -> None:
     """Print to standard error."""
     print(printable(line), file=sys.stderr)
-
-
-def show_progress(text: str) -> None:
-    """Replaces the line shown before it, and "" clears that. Logs and pipes get nothing."""
-    if sys.stderr.isatty():
-        print(f"\r{printable(text)}\x1b[K", end="", file=sys.stderr, flush=True)

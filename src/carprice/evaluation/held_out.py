@@ -6,6 +6,7 @@ import numpy as np
 
 from carprice.base.columns import Array
 from carprice.base.params import EvaluateParams, SplitParams
+from carprice.base.progress import progress
 from carprice.cells.text import clean_name
 from carprice.data.table import Table, listing_keys, row_keys, sample_rows
 from carprice.evaluation.questions import score_questions
@@ -31,6 +32,7 @@ def evaluate(
 ) -> Evaluation:
     """`fitted` are the tables that the model learned from."""
     spec, ranges = model.saved.spec, model.saved.ranges
+    progress(f"Pricing {len(test):,} test rows")
     predicted, low, high = model.predictor.prices(test)
     actual, logs = spec.to_log(test.prices), spec.to_log(predicted)
     errors, covered = logs - actual, (low <= test.prices) & (test.prices <= high)
@@ -38,6 +40,7 @@ def evaluate(
     def coverage(rows: Array | slice) -> dict[str, float]:
         return {"coverage": round(float(covered[rows].mean()), 4)} if ranges else {}
 
+    progress("Scoring each segment")
     keys, known = listing_keys(test), np.sort(np.concatenate([listing_keys(t) for t in fitted]))
     order = np.argsort(keys)  # sorted look-ups are several times faster
     is_seen = np.empty(len(test), bool)

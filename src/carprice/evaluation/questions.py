@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 
+from carprice.base.progress import progress
 from carprice.data.table import Table, sample
 from carprice.evaluation.scores import median_miss_pct, rmse
 from carprice.model import PriceModel
@@ -21,6 +22,7 @@ def score_questions(
         questions = _usual_questions(model)
     for labels in questions:
         names = [model.schema.find(label, "evaluate.questions").name for label in labels]
+        progress(f"Pricing test rows from {', '.join(names)}")
         predicted, low, high = model.predictor.prices(
             test.blanked(test.columns.keys() - {*names, model.schema.date})
         )

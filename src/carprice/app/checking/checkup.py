@@ -7,10 +7,11 @@ from pathlib import Path
 import msgspec
 import numpy as np
 
-from carprice.app.terminal import show_progress, warn
+from carprice.app.terminal import warn
 from carprice.base.columns import Array, Column
 from carprice.base.errors import InputError
 from carprice.base.params import Filter, parse_params
+from carprice.base.progress import progress
 from carprice.data.table import Table
 from carprice.evaluation.drift.accuracy import Errors, Scores
 from carprice.evaluation.drift.findings import Finding, find
@@ -46,14 +47,11 @@ def check_file(model_path: Path, table: Path) -> Checkup:
     fitted = comparables.rows if comparables else None
     test, filters = _project_of(model_path, model)
     tally = Tally(model, filters, fitted)
-    try:
-        for raw in read_batches(table):
-            for note in raw.notes:
-                warn(note)
-            tally.add(raw)
-            show_progress(f"Checked {tally.rows:,} rows")
-    finally:
-        show_progress("")
+    for raw in read_batches(table):
+        for note in raw.notes:
+            warn(note)
+        tally.add(raw)
+        progress(f"Checked {tally.rows:,} rows")
     if not tally.rows + tally.left_out.total():
         raise InputError(f"{table} has no rows; give a file with some")
     return _checkup(table, tally, test, fitted, only_alarms=False)

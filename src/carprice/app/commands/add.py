@@ -4,6 +4,7 @@ from argparse import ArgumentParser, Namespace
 from pathlib import Path
 
 from carprice.app.commands.options import add_reading
+from carprice.base.progress import showing_progress
 
 
 def add_arguments(parser: ArgumentParser) -> None:
@@ -13,6 +14,7 @@ def add_arguments(parser: ArgumentParser) -> None:
     add_reading(parser)
 
 
+@showing_progress("Reading the table")
 def run(args: Namespace) -> None:
     """Put them under DVC, and print what they bring."""
     from carprice.app.project.add import add

@@ -6,6 +6,7 @@ from pathlib import Path
 
 from carprice.app.commands.options import add_model
 from carprice.app.terminal import say
+from carprice.base.progress import showing_progress
 
 
 def add_arguments(parser: ArgumentParser) -> None:
@@ -15,6 +16,7 @@ def add_arguments(parser: ArgumentParser) -> None:
     add_model(parser)
 
 
+@showing_progress("Loading the model")
 def run(args: Namespace) -> None:
     """An alarm is an answer, not a failure."""
     from msgspec import to_builtins

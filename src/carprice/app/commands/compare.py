@@ -5,6 +5,7 @@ from argparse import ArgumentParser, Namespace
 from pathlib import Path
 
 from carprice.app.terminal import say
+from carprice.base.progress import showing_progress
 
 WORSE, UNDECIDED = 1, 2
 
@@ -26,6 +27,7 @@ def add_arguments(parser: ArgumentParser) -> None:
     )
 
 
+@showing_progress("Finding the runs")
 def run(args: Namespace) -> int:
     """A gate that could not decide must not let the new run through."""
     from msgspec import to_builtins

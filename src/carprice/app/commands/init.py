@@ -4,6 +4,7 @@ from argparse import ArgumentParser, Namespace
 from pathlib import Path
 
 from carprice.app.commands.options import add_table
+from carprice.base.progress import showing_progress
 
 
 def add_arguments(parser: ArgumentParser) -> None:
@@ -12,6 +13,7 @@ def add_arguments(parser: ArgumentParser) -> None:
     add_table(parser, "the synthetic sample")
 
 
+@showing_progress("Reading the table")
 def run(args: Namespace) -> None:
     """Make the project, and print what was decided."""
     from carprice.app.project.init import init

@@ -7,6 +7,7 @@ from pathlib import Path
 from statistics import fmean, pstdev
 
 from carprice.app.terminal import say
+from carprice.base.progress import showing_progress
 
 MAX_SEEDS = 1000
 
@@ -23,6 +24,7 @@ def add_arguments(parser: ArgumentParser) -> None:
     parser.add_argument("--json", action="store_true", help="print the result as JSON")
 
 
+@showing_progress("Reading the table")
 def run(args: Namespace) -> None:
     """The spread is the standard deviation with ddof=0, as in the course."""
     from carprice.app.comparing.seeds import validation_scores

@@ -5,6 +5,7 @@ from pathlib import Path
 
 from carprice.app.outputs import check_output
 from carprice.app.terminal import say
+from carprice.base.progress import showing_progress
 
 TITLE = b"<title>Price model report"
 
@@ -14,6 +15,7 @@ def add_arguments(parser: ArgumentParser) -> None:
     parser.add_argument("--output", type=Path, default="report.html", metavar="FILE")
 
 
+@showing_progress("Loading the last run")
 def run(args: Namespace) -> None:
     """Report on the last run. Its title tells an earlier report from other pages."""
     from carprice.app.project.template import check_project

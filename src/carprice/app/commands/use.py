@@ -4,6 +4,7 @@ from argparse import ArgumentParser, Namespace
 from pathlib import Path
 
 from carprice.app.commands.options import add_table
+from carprice.base.progress import showing_progress
 
 
 def add_arguments(parser: ArgumentParser) -> None:
@@ -12,6 +13,7 @@ def add_arguments(parser: ArgumentParser) -> None:
     add_table(parser, "the current one")
 
 
+@showing_progress("Reading the table")
 def run(args: Namespace) -> None:
     """Edit params.yaml, and print what changed."""
     from carprice.app.project.use import use

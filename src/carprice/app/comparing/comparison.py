@@ -14,6 +14,7 @@ from carprice.app.comparing.run import SCORING, Run
 from carprice.app.project.params_file import changes
 from carprice.app.project.template import project_version
 from carprice.base.errors import InputError
+from carprice.base.progress import progress
 from carprice.evaluation.comparison.contest import Contest, Segment, contest
 from carprice.evaluation.comparison.paired import MIN_GROUPS, SLIGHT_PCT, Change, Verdict
 from carprice.evaluation.drift.accuracy import Scores
@@ -67,6 +68,7 @@ def _compare(old: Run, new: Run) -> Comparison:
         verdict, sentence = "stale", f"No verdict: {cause}."
     else:
         sides = old.side(), new.side()
+        progress("Scoring both runs on the rows that neither was fitted on")
         found = contest(*sides, new.params.evaluate.segments)
         verdict, sentence = _verdict(found, old.name, new.name)
         warnings = list(_warnings(old, new, found))

@@ -16,6 +16,7 @@ from carprice.app.comparing.revision import Revision
 from carprice.base.columns import Array
 from carprice.base.errors import InputError
 from carprice.base.params import Params, convert
+from carprice.base.progress import progress
 from carprice.cells.text import clean_name
 from carprice.data.joined import read_table
 from carprice.data.store import load_table
@@ -111,6 +112,7 @@ class Run:
 
     def side(self) -> Side:
         """The scored model and its rows."""
+        progress(f"Loading the run of {self.name}")
         model, split = self.scored, self.params.split
         if model.saved.format == 1:
             fitted, held_out = self._rows_of_format_1()

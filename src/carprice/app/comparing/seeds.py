@@ -11,9 +11,9 @@ import msgspec
 import yaml
 
 from carprice.app.project.template import check_project
-from carprice.app.terminal import show_progress
 from carprice.base.errors import InputError
 from carprice.base.params import parse_params
+from carprice.base.progress import progress
 
 ONCE, EACH_SEED = ["clean"], ["split", "featurize", "train_trees", "tune_lambda"]
 
@@ -44,19 +44,16 @@ def validation_scores(project: Path, seeds: list[int]) -> Iterator[tuple[int, fl
 def _run(stage: str, seed: int, project: Path, scratch: Path) -> None:
     paths = [str(project.resolve()), *filter(None, [os.environ.get("PYTHONPATH")])]
     variables = {"PYTHONPATH": os.pathsep.join(paths)}
-    show_progress(f"Seed {seed}: {stage}")
-    try:
-        done = subprocess.run(
-            [sys.executable, "-B", "-m", f"stages.{stage}"],
-            cwd=scratch,
-            env=os.environ | variables,
-            capture_output=True,
-            text=True,
-            errors="replace",
-            check=False,
-        )
-    finally:
-        show_progress("")
+    progress(f"Seed {seed}: {stage}")
+    done = subprocess.run(
+        [sys.executable, "-B", "-m", f"stages.{stage}"],
+        cwd=scratch,
+        env=os.environ | variables,
+        capture_output=True,
+        text=True,
+        errors="replace",
+        check=False,
+    )
     if done.returncode:
         cause = done.stderr.strip().rpartition("\n")[2].removeprefix("error: ")
         raise InputError(f"{stage} failed with seed {seed}: {cause or 'it was killed'}")

@@ -28,6 +28,7 @@ from carprice.audit.columns import infer_columns
 from carprice.audit.rows import audit_rows
 from carprice.base.errors import InputError
 from carprice.base.params import DataParams, parse_params
+from carprice.base.progress import progress
 from carprice.base.writes import write_bytes
 from carprice.cells.text import clean_name
 from carprice.data.account import describe_versions
@@ -54,6 +55,7 @@ def add(
     sources = list_folder(table)[0] if table.is_dir() else {table.name: table}
     files = read_files(sources)
     old, before = join_files(files, data).raw, None
+    progress(f"Cleaning the {len(old):,} rows that the table has")
     with suppress(InputError):  # the new files may be what mends it
         before = clean(old, data, audit_rows)
 
@@ -62,6 +64,7 @@ def add(
     if not added:
         say(*lines, "Nothing has changed.")
         return
+    progress("Matching the columns of the new files")
     joined = join_files(files, data)
     data, reasons = _with_columns(replace(data, renamed=joined.renamed), old, joined.raw)
     data, after = clean_asking(joined.raw, data, spellings)

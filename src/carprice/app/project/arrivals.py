@@ -6,8 +6,8 @@ from collections.abc import Iterator, Mapping, Sequence
 from itertools import count
 from pathlib import Path
 
-from carprice.app.terminal import show_progress
 from carprice.base.errors import InputError
+from carprice.base.progress import progress
 from carprice.files.folder import list_folder
 from carprice.files.raw import RawTable, some_of
 from carprice.files.read import read_file
@@ -67,12 +67,9 @@ def gather(paths: Sequence[Path]) -> tuple[Sources, list[str]]:
 def read_files(sources: Mapping[str, Path]) -> dict[str, RawTable]:
     """Each file as it was saved."""
     files = {}
-    try:
-        for name, file in sources.items():
-            show_progress(f"Reading {name}")
-            files[name] = read_file(file)
-    finally:
-        show_progress("")
+    for name, file in sources.items():
+        progress(f"Reading {name}")
+        files[name] = read_file(file)
     return files
 
 

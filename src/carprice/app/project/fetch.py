@@ -10,6 +10,7 @@ from carprice.app.project.recipes import CAR_TARGET
 from carprice.app.project.template import check_project
 from carprice.app.project.use import use
 from carprice.base.errors import InputError
+from carprice.base.progress import progress
 
 URL = (
     "https://raw.githubusercontent.com/alexeygrigorev/mlbookcamp-code/"
@@ -40,6 +41,7 @@ def _is_the_table(content: bytes) -> bool:
 
 
 def _download(url: str) -> bytes:
+    progress(f"Downloading {url}")
     try:
         with urlopen(url, timeout=TIMEOUT_SECONDS) as reply:
             content: bytes = reply.read(MAX_BYTES)

@@ -13,6 +13,7 @@ from carprice.audit.columns import Inferred, describe_columns, infer_columns
 from carprice.audit.rows import audit_rows, describe_rows
 from carprice.base.errors import InputError, suggest
 from carprice.base.params import DataParams, Kind, Params, SplitParams, parse_params
+from carprice.base.progress import progress
 from carprice.cells.text import clean_name
 from carprice.data.account import describe_versions
 from carprice.data.clean import Cleaned, clean
@@ -105,6 +106,7 @@ def draft(method: Params, decided: DataParams, raw: RawTable, spellings: Spellin
         raw.find(label, "the recipe needs it"): kind for label, kind in decided.columns.items()
     }
     kinds: dict[str, Kind] = {}
+    progress(f"Finding the kinds of {len(raw.names):,} columns")
     reasons, inferred = {}, infer_columns(raw, target)
     decisions = with_ids_of_files(raw, inferred.decisions)
     for found in decisions:
@@ -133,6 +135,7 @@ def draft(method: Params, decided: DataParams, raw: RawTable, spellings: Spellin
     has_lost_time = {*map(clean_name, method.split.by)} - cleaned.table.columns.keys()
     if is_dated or (method.split.method == "time" and has_lost_time):
         method = replace(method, split=_split_for(method.split, cleaned.table, data.date))
+    progress("Trying the split")
     if is_afresh and method.split.method == "distinct":
         method = replace(method, split=with_exact_shares(cleaned.table, method.split))
     else:
@@ -152,6 +155,7 @@ def clean_asking(
     raw: RawTable, data: DataParams, spellings: Spellings
 ) -> tuple[DataParams, Cleaned]:
     """Clean with the user's spellings. Only a column that needs one gets it, in the params."""
+    progress(f"Cleaning {len(raw):,} rows")
     while True:
         try:
             return data, clean(raw, data, audit_rows)

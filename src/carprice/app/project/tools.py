@@ -10,6 +10,7 @@ from tempfile import TemporaryDirectory
 
 from carprice.app.project.arrivals import Sources
 from carprice.base.errors import InputError
+from carprice.base.progress import progress
 from carprice.base.writes import replacing, write_bytes
 from carprice.files.folder import ORDER, order_text
 
@@ -58,6 +59,7 @@ def adopt_table(project: Path, sources: Sources, path: str, is_folder: bool) -> 
     place = project / path
     if place.is_file() and git(project, "ls-files", "--error-unmatch", path, check=False):
         return
+    progress(f"Putting {path} under DVC")
     with ExitStack() as changes:
         for changed in (Path(f"{place}.dvc"), *[place, place / ORDER] * is_folder):
             changes.enter_context(undoing(changed))

@@ -6,6 +6,7 @@ import numpy as np
 
 from carprice.app.report.run import FinishedRun
 from carprice.base.columns import Array
+from carprice.base.progress import progress
 from carprice.data.table import concat, sample
 from carprice.evaluation.scorable import is_placeholder
 from carprice.evaluation.scores import relative_misses, rmse
@@ -43,6 +44,7 @@ class Study(NamedTuple):
 
 def study(run: FinishedRun) -> Study:
     """Scores are of the model that never saw the test rows, and effects of the one in use."""
+    progress("Studying the test rows")
     model, test = run.scored, sample(run.test, STUDIED_ROWS)
     prices, looked_up = model.predictor.prices(test), look_up(model, run.train, run.val, test)
     estimates = np.maximum(prices.predicted_price, test.prices / 1000)  # log1p can predict 0
