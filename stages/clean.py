@@ -5,9 +5,9 @@ from carprice.base.params import Params
 from carprice.base.progress import progress
 from carprice.base.writes import write_json
 from carprice.cells.text import printable
-from carprice.data.account import describe_versions
 from carprice.data.clean import clean
-from carprice.data.joined import read_table
+from carprice.data.cleaning.account import describe_versions
+from carprice.data.joining.join import read_table
 from carprice.data.store import save_table
 from stages import common as io
 

@@ -48,7 +48,7 @@ def test_everything_left_out_is_accounted_for(cleaned):
 
 
 def test_the_totals_by_cause_go_past_the_rows_listed(cleaned, monkeypatch):
-    monkeypatch.setattr("carprice.data.account.MAX_LISTED", 2)
+    monkeypatch.setattr("carprice.data.cleaning.account.MAX_LISTED", 2)
     lines = ["A;1;0"] * 3 + ["B;1;"] * 4 + ["C;999;Ask"] * 5 + ["D;1", "E;999;900"]
     issues = cleaned(*lines, filters={"size": Filter(max=500)}).issues
     assert [(cause.column, cause.cause, cause.rows) for cause in issues.causes] == [

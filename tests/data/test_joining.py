@@ -8,8 +8,8 @@ from carprice.audit.rows import audit_rows
 from carprice.base.errors import InputError
 from carprice.base.params import DataParams, Filter, SplitParams
 from carprice.data.clean import clean
-from carprice.data.corrections import is_correction
-from carprice.data.joined import join_files, read_table
+from carprice.data.joining.corrections import is_correction
+from carprice.data.joining.join import join_files, read_table
 from carprice.data.split import split_rows
 from carprice.files.folder import ORDER, list_folder
 from carprice.files.frames import from_frame

@@ -14,7 +14,7 @@ from carprice.cells.numbers import is_number, parse_number
 from carprice.cells.text import clean_text
 from carprice.cells.units import conversion
 from carprice.cells.vocabulary import CURRENCIES
-from carprice.data.quantities import meanings
+from carprice.data.values.quantities import meanings
 from projects import ROOT
 
 quick = settings(derandomize=True, max_examples=300, deadline=None, database=None)

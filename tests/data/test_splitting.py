@@ -5,9 +5,10 @@ import pytest
 from carprice.base.columns import Column, encode
 from carprice.base.errors import InputError
 from carprice.base.params import SplitParams
+from carprice.data.keys import row_keys
 from carprice.data.split import hold_out, split_rows, with_exact_shares
 from carprice.data.store import load_table, save_table
-from carprice.data.table import Table, concat, row_keys
+from carprice.data.table import Table, concat
 from tables import listings, typed
 
 

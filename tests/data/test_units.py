@@ -5,10 +5,10 @@ import pandas as pd
 import pytest
 
 from carprice.base.errors import InputError
-from carprice.data.kinds import decide
 from carprice.data.parse import Parser
 from carprice.data.schema import Schema
-from carprice.data.typed import type_columns
+from carprice.data.values.kinds import decide
+from carprice.data.values.typed import type_columns
 from carprice.estimators import PriceRegressor
 from carprice.files.frames import from_frame
 

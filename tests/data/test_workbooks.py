@@ -9,9 +9,10 @@ import xlsxwriter
 
 from carprice.base.errors import InputError
 from carprice.cells.numbers import parse_number
-from carprice.files import packed, places
-from carprice.files.raw import ErrorCell
+from carprice.files import packed
+from carprice.files.raw_cells import ErrorCell
 from carprice.files.read import read_file
+from carprice.files.workbooks import places
 
 HEADER = ["Make", "Fuel Type", "Price"]
 ROWS = [["Kia", "petrol", 900], ["BMW", "diesel", 4500], ["Fiat", "petrol", 700]]

@@ -6,7 +6,7 @@ import pytest
 
 from carprice.base.columns import encode
 from carprice.base.params import Filter
-from carprice.data.table import with_listings
+from carprice.data.keys import with_listings
 from carprice.estimators import PriceRegressor
 from carprice.evaluation.comparison.contest import contest
 from carprice.evaluation.comparison.fair_rows import Side, fair_rows

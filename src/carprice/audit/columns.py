@@ -10,9 +10,9 @@ from carprice.audit.people import Privacy, judge_privacy
 from carprice.audit.placeholders import is_filler
 from carprice.base.columns import Array, Column, compact
 from carprice.base.params import DataParams
-from carprice.data.convert import convert_column
-from carprice.data.kinds import Decision, any_numbers, decide, sample_cells
 from carprice.data.schema import Field
+from carprice.data.values.convert import convert_column
+from carprice.data.values.kinds import Decision, any_numbers, decide, sample_cells
 from carprice.files.raw import RawTable
 
 

@@ -17,7 +17,7 @@ from carprice.audit.rough import explain, spread
 from carprice.base.columns import Array, Column
 from carprice.cells.contacts import EMAIL, PHONE
 from carprice.cells.private import scrub
-from carprice.data.kinds import Decision
+from carprice.data.values.kinds import Decision
 
 READ_VALUES = 300
 MIN_ROWS = 20

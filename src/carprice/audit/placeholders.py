@@ -12,7 +12,8 @@ import numpy as np
 
 from carprice.audit.rough import MEDIAN_TO_SPREAD, bins_of, explain
 from carprice.base.columns import Array, Column
-from carprice.data.table import Table, repeat_keys, sample_rows
+from carprice.data.keys import repeat_keys
+from carprice.data.table import Table, sample_rows
 
 MIN_ROWS = 20
 # How far off a price must be, as a factor and in spreads of the errors.

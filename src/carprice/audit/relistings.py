@@ -13,7 +13,8 @@ import numpy as np
 from carprice.audit.placeholders import is_filler
 from carprice.audit.rough import explain, spread
 from carprice.base.columns import Array, Column
-from carprice.data.table import Table, code_keys
+from carprice.data.keys import code_keys
+from carprice.data.table import Table
 from carprice.data.twins import is_coarse
 
 STUDIED_ROWS = 20_000

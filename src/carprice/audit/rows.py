@@ -7,8 +7,9 @@ from carprice.audit.relistings import find_listing_columns
 from carprice.base.params import DataParams
 from carprice.cells.text import clean_name
 from carprice.data.clean import Audited, Cleaned
+from carprice.data.keys import with_listings
 from carprice.data.schema import Schema
-from carprice.data.table import Table, with_listings
+from carprice.data.table import Table
 
 EXAMPLES = 2
 

@@ -1,6 +1,8 @@
 """The one error that users are meant to read."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
+
+NAMED = 12  # sheets, files or columns in one message
 
 
 class InputError(ValueError):
@@ -28,3 +30,9 @@ def suggest(word: str, known: Iterable[str]) -> str:
     if match := nearest(word, names):
         return f"did you mean '{match}'?"
     return f"choose from {', '.join(names[:20])}{', ...' if len(names) > 20 else ''}"
+
+
+def some_of(names: Sequence[str]) -> str:
+    """The first few sheets, files or columns, for a message."""
+    more = f" and {len(names) - NAMED:,} more" if len(names) > NAMED else ""
+    return ", ".join(names[:NAMED]) + more

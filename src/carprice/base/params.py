@@ -10,6 +10,8 @@ from carprice.base.errors import InputError, suggest
 
 Auto = Literal["auto"]
 Kind = Literal["number", "category", "tags", "text", "date", "ignore"]
+DecimalMark = Literal["point", "comma"]
+DateOrder = Literal["day_first", "month_first"]
 Transform = Literal["log", "log1p"]
 FillRule = Literal["zero", "mean", "median"]
 Share = Annotated[float, Meta(gt=0, lt=1)]
@@ -42,8 +44,8 @@ class DataParams(Section, frozen=True):
     id: str = ""
     date: str = ""
     renamed: dict[str, str] = {}
-    decimal_marks: dict[str, Literal["point", "comma"]] = {}
-    date_orders: dict[str, Literal["day_first", "month_first"]] = {}
+    decimal_marks: dict[str, DecimalMark] = {}
+    date_orders: dict[str, DateOrder] = {}
     filters: dict[str, Filter] = {}
     placeholders: Literal["auto", "keep"] = "auto"
     same_listing: Auto | list[str] = "auto"

@@ -3,11 +3,9 @@
 import re
 from datetime import date
 from math import nan
-from typing import Literal
 
+from carprice.base.params import DateOrder
 from carprice.cells.text import NO_VALUE, NUMERAL, clean_text, fold
-
-DateOrder = Literal["day_first", "month_first"]
 
 _MONTH_NAMES = (
     "january february march april may june july august september october november december"

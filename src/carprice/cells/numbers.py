@@ -2,14 +2,13 @@
 
 import re
 from math import isclose, nan
-from typing import Literal, NamedTuple
+from typing import NamedTuple
 
+from carprice.base.params import DecimalMark
 from carprice.cells.labels import BARE, Label, parse_label
 from carprice.cells.text import NO_VALUE, fold
 from carprice.cells.units import conversion
 from carprice.cells.vocabulary import UNITS
-
-DecimalMark = Literal["point", "comma"]
 
 LARGEST = 1e100  # squares and sums of anything smaller stay finite
 LONGEST = 200  # characters

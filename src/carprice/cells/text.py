@@ -14,6 +14,7 @@ MISSING = frozenset(
 NO_VALUE = MISSING | {"none", "unknown", "missing", "nil", "nat", "tbd", "."}
 
 NUMERAL = re.compile(r"-?\d+(?:\.\d+|,\d\d?)?(?:e[-+]\d\d)?", re.ASCII)
+WORD = re.compile(r"[^\W_]+")
 _INVISIBLE = re.compile("[\x00-\x08\x0e-\x1b\x7f\xad\u200b\u200e\u200f\ufeff\ud800-\udfff]")
 _TAG_SEPARATOR = re.compile(r"_?[,;|]_?")
 _CONTROL = re.compile("[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069]")

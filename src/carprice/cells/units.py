@@ -3,7 +3,8 @@
 import re
 from functools import lru_cache
 
-from carprice.cells.vocabulary import CURRENCIES, SIZES
+from carprice.cells.text import word_key
+from carprice.cells.vocabulary import CURRENCIES, SIZES, UNITS, is_doubtful
 
 # Many countries write these signs for their own money, but abroad each means one currency.
 _ABROAD = {"$": "usd", "£": "gbp"}
@@ -40,3 +41,28 @@ def _size(unit: str) -> tuple[str, float]:
 def is_money(unit: str) -> bool:
     """Whether it is a currency and nothing else. `Ft` and `KM` are mostly lengths."""
     return unit in CURRENCIES and unit not in SIZES
+
+
+def header_unit(name: str) -> str:
+    """The unit or currency in a column's name, as in `mileage_(km)` or `price_eur`, or ""."""
+    for place, part in enumerate(reversed(name.split("_"))):
+        word = word_key(part.strip("()[],"))
+        if word in UNITS and not (place and is_doubtful(word)):  # price_in_eur is not in inches
+            return UNITS[word]
+        if is_money(word) and not is_doubtful(word):
+            return word
+    return ""
+
+
+def has_same_unit(one: str, other: str) -> bool:
+    """Unless the two names state different units."""
+    units = header_unit(one), header_unit(other)
+    return not all(units) or conversion(*units) == 1
+
+
+def named_unit(name: str, like: str) -> str:
+    """The unit or currency in a column's name that is of the same kind as `like`, or ""."""
+    words = [word_key(word.strip("()[],")) for word in reversed(name.split("_"))]
+    if is_money(like):
+        return next((word for word in words if is_money(word) and not is_doubtful(word)), "")
+    return next((UNITS[w] for w in words if w in UNITS and conversion(like, UNITS[w])), "")

@@ -12,14 +12,16 @@ from carprice.base.errors import InputError
 from carprice.base.params import DataParams, Filter, Kind
 from carprice.cells.private import scrub
 from carprice.cells.text import clean_name, shorten
-from carprice.data.account import MAX_LISTED, Account, Cause, Issues, UnreadableCell
-from carprice.data.filters import filtered_rows
-from carprice.data.kinds import holds_dates
-from carprice.data.renames import has_same_unit
+from carprice.cells.units import has_same_unit
+from carprice.data.cleaning.account import MAX_LISTED, Account, Cause, Issues, UnreadableCell
+from carprice.data.cleaning.filters import filtered_rows
+from carprice.data.joining.versions import find_versions
+from carprice.data.keys import first_of_listings, repeat_keys, row_keys, with_listings
 from carprice.data.schema import Field, Schema
-from carprice.data.table import Table, first_of_listings, repeat_keys, row_keys, with_listings
-from carprice.data.typed import Typed, learn_style, type_columns
-from carprice.data.versions import find_versions
+from carprice.data.table import Table
+from carprice.data.values.kinds import holds_dates
+from carprice.data.values.style import learn_style
+from carprice.data.values.typed import Typed, type_columns
 from carprice.files.raw import RawTable, part_of
 
 HISTOGRAM_BINS = 40

@@ -2,9 +2,8 @@
 
 import math
 
-from carprice.cells.text import shorten, split_tags
+from carprice.cells.text import WORD, shorten, split_tags
 from carprice.data.schema import Schema, rough
-from carprice.data.style import WORD
 
 PRICE_DIGITS = 3
 _UNITS = {

@@ -7,7 +7,7 @@ import numpy as np
 
 from carprice.base.columns import Array
 from carprice.base.params import Kind
-from carprice.data.kinds import rank_correlation
+from carprice.base.ranks import rank_correlation
 from carprice.data.table import Table, sample
 
 SAMPLE_ROWS = 10_000

@@ -11,13 +11,14 @@ from msgspec.structs import replace
 from carprice.base.columns import Column, remembered
 from carprice.base.errors import CarError, InputError, nearest, suggest
 from carprice.cells.text import clean_name, name_key, shorten
-from carprice.data.convert import convert_cell, convert_column, describe
-from carprice.data.renames import has_same_unit
+from carprice.cells.units import has_same_unit
 from carprice.data.schema import Field, Schema
-from carprice.data.second_reading import reconsider
-from carprice.data.spelling import AS_TRAINED, Spelling, adapt_spelling, examine, spelt_with
 from carprice.data.table import Table
-from carprice.files.raw import RawTable, blank, from_records
+from carprice.data.values.convert import convert_cell, convert_column, describe
+from carprice.data.values.second_reading import reconsider
+from carprice.data.values.spelling import AS_TRAINED, Spelling, adapt_spelling, examine, spelt_with
+from carprice.files.raw import RawTable, from_records
+from carprice.files.raw_cells import blank
 
 Record = Mapping[Any, Any]
 ASKING = ("price", "askingprice")  # in a record, these stand for the target whatever its name

@@ -1,6 +1,8 @@
 """How the training file's columns were read. It is saved with the model."""
 
+from collections.abc import Iterable, Mapping
 from datetime import MAXYEAR, date, timedelta
+from typing import Self
 
 import msgspec
 import numpy as np
@@ -8,11 +10,8 @@ from msgspec.structs import replace
 
 from carprice.base.columns import Array, value_counts
 from carprice.base.errors import InputError, suggest
-from carprice.base.params import Kind
-from carprice.cells.dates import DateOrder
-from carprice.cells.numbers import DecimalMark
-from carprice.cells.text import clean_name, shorten
-from carprice.data.style import Style
+from carprice.base.params import DateOrder, DecimalMark, Kind
+from carprice.cells.text import WORD, clean_name, shorten
 from carprice.data.table import Table
 
 SIZE_SHARES = (0.005, 0.5, 0.995)
@@ -94,6 +93,25 @@ class Field(msgspec.Struct, frozen=True, omit_defaults=True, cache_hash=True):
         if not self.sizes:
             return np.zeros(numbers.shape)
         return np.asarray(np.abs(np.log((np.abs(numbers) + 1e-300) / self.sizes[1])))
+
+
+class Style(msgspec.Struct, frozen=True, omit_defaults=True):
+    """`words` has, by column, each word that the table does not write in lower case.
+
+    An amount of money stands between `before` and `after`.
+    """
+
+    words: dict[str, dict[str, str]] = {}
+    before: str = ""
+    after: str = ""
+
+    def within(self, vocabulary: Mapping[str, Iterable[str]]) -> Self:
+        """With only the words of these cleaned values, so that it gives away no others."""
+        words = {}
+        for name, spelt in self.words.items():
+            known = set(WORD.findall(" ".join(vocabulary.get(name, ()))))
+            words[name] = {word: spelt[word] for word in sorted(known & spelt.keys())}
+        return replace(self, words={name: spelt for name, spelt in words.items() if spelt})
 
 
 class Schema(msgspec.Struct, frozen=True):

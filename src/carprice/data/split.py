@@ -14,14 +14,8 @@ from carprice.base.errors import InputError, suggest
 from carprice.base.params import SplitParams
 from carprice.cells.text import clean_name
 from carprice.data.history import believable
-from carprice.data.table import (
-    Table,
-    first_of_listings,
-    listing_keys,
-    occurrences,
-    row_keys,
-    scramble,
-)
+from carprice.data.keys import first_of_listings, listing_keys, occurrences, row_keys, scramble
+from carprice.data.table import Table
 from carprice.data.twins import has_twins, twin_keys
 
 FAR_OFF = 2  # times more or fewer rows than a part's share

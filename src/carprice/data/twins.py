@@ -9,7 +9,8 @@ audit has found are twins in either case.
 import numpy as np
 
 from carprice.base.columns import Array, value_counts
-from carprice.data.table import Table, listing_keys, occurrences, scramble, unrepeated
+from carprice.data.keys import listing_keys, occurrences, scramble, unrepeated
+from carprice.data.table import Table
 
 FEW_COLUMNS, FEW_INPUTS = 2, 20
 RARELY_NEW, NEARLY_ALWAYS_NEW = 0.15, 0.9

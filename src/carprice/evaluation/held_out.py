@@ -8,7 +8,8 @@ from carprice.base.columns import Array
 from carprice.base.params import EvaluateParams, SplitParams
 from carprice.base.progress import progress
 from carprice.cells.text import clean_name
-from carprice.data.table import Table, listing_keys, row_keys, sample_rows
+from carprice.data.keys import listing_keys, row_keys
+from carprice.data.table import Table, sample_rows
 from carprice.evaluation.questions import score_questions
 from carprice.evaluation.scores import median_miss_pct, price_scores, rmse, rmse_interval
 from carprice.evaluation.segments import segments

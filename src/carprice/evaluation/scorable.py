@@ -9,7 +9,7 @@ from carprice.audit.placeholders import is_filler
 from carprice.base.columns import Array, Column
 from carprice.base.params import Filter
 from carprice.cells.text import name_key
-from carprice.data.filters import filtered_rows
+from carprice.data.cleaning.filters import filtered_rows
 from carprice.data.schema import Schema
 from carprice.data.table import Table
 

@@ -17,7 +17,8 @@ import numpy as np
 from carprice.base.columns import Column
 from carprice.base.errors import InputError
 from carprice.files.grid import TOP_ROWS, find_header, from_rows, is_blank, start_table, usual_width
-from carprice.files.raw import MAX_CELL_CHARACTERS, RawTable
+from carprice.files.raw import RawTable
+from carprice.files.raw_cells import MAX_CELL_CHARACTERS
 
 SEPARATORS = ",|;\t"  # a tie goes to the later one, which is less likely to be part of a cell
 FIRST_BLOCK = 2**18
@@ -43,7 +44,7 @@ def read_delimited(source: str, text: TextIO, batch_rows: float) -> Iterator[Raw
         is_large = is_large or len(block) >= WORTH_ARROW
         table = None
         if is_large and not spaced:
-            from carprice.files.arrow import read_csv_block
+            from carprice.files.blocks import read_csv_block
 
             table = read_csv_block(block, separator, len(start.headers))
         if table is not None:
@@ -113,7 +114,7 @@ def _split(
 
 def _from_arrow(start: RawTable, tables: list[Any], next_number: int) -> RawTable:
     """Empties `tables`, to free their memory."""
-    from carprice.files.arrow import drain_columns
+    from carprice.files.blocks import drain_columns
 
     columns = drain_columns(tables)
     rows = len(columns[0].codes)

@@ -6,7 +6,8 @@ import numpy as np
 
 from carprice.base.columns import Array, Column
 from carprice.base.errors import InputError
-from carprice.files.raw import RawTable, as_written, encode_cells
+from carprice.files.raw import RawTable
+from carprice.files.raw_cells import as_written, encode_cells
 from carprice.files.shown import show_duration
 
 

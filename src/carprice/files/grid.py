@@ -11,7 +11,8 @@ from carprice.base.columns import encode
 from carprice.base.errors import InputError
 from carprice.cells.numbers import is_number
 from carprice.cells.text import clean_text
-from carprice.files.raw import RawTable, check_width, encode_cells
+from carprice.files.raw import RawTable, check_width
+from carprice.files.raw_cells import encode_cells
 
 Rows = Sequence[list[Any]]
 TOP_ROWS = 100

@@ -13,7 +13,8 @@ import pyarrow as pa
 from carprice.base.columns import Column, code_type, object_array
 from carprice.files.arrow import view
 from carprice.files.grid import start_table
-from carprice.files.raw import RawTable, as_written, encode_cells
+from carprice.files.raw import RawTable
+from carprice.files.raw_cells import as_written, encode_cells
 from carprice.files.shown import show_duration
 
 BATCH_ROWS = 2**18

@@ -56,7 +56,7 @@ def _read_any(path: Path, batch_rows: float) -> Iterator[RawTable]:
 
             yield from read_parquet(path, batch_rows)
         elif start.startswith((b"PK\x03\x04", b"\xd0\xcf\x11\xe0")):
-            from carprice.files.workbook import read_workbook
+            from carprice.files.workbooks.workbook import read_workbook
 
             yield read_workbook(path, is_zip=start.startswith(b"PK"))
         else:

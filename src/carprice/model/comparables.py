@@ -7,8 +7,9 @@ import numpy as np
 from msgspec.structs import replace
 
 from carprice.base.columns import Array, Column
+from carprice.data.keys import latest_of_listings, priced_keys
 from carprice.data.parse import Record
-from carprice.data.table import Table, latest_of_listings, priced_keys
+from carprice.data.table import Table
 from carprice.features import text
 from carprice.features.feature import Feature
 from carprice.files.raw import part_of

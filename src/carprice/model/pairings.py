@@ -7,7 +7,8 @@ import numpy as np
 
 from carprice.base.columns import Array, Column, compact, is_gap, value_counts
 from carprice.data.display import Naming
-from carprice.data.table import Table, row_keys, sample
+from carprice.data.keys import row_keys
+from carprice.data.table import Table, sample
 
 WELL_KNOWN_ROWS = 3
 MAX_FALSE_ALARMS, MAX_MEAN_PARTNERS = 0.005, 1.25

@@ -6,7 +6,8 @@ import numpy as np
 from msgspec.structs import replace
 
 from carprice.base.columns import Array, is_gap, value_counts
-from carprice.data.table import Table, sample, unrepeated
+from carprice.data.keys import unrepeated
+from carprice.data.table import Table, sample
 from carprice.data.twins import twin_keys
 from carprice.features.design import Design
 from carprice.members.ridge.noise import SAMPLE_ROWS, fit_noise, log_noise

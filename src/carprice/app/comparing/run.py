@@ -18,7 +18,7 @@ from carprice.base.errors import InputError
 from carprice.base.params import Params, convert
 from carprice.base.progress import progress
 from carprice.cells.text import clean_name
-from carprice.data.joined import read_table
+from carprice.data.joining.join import read_table
 from carprice.data.store import load_table
 from carprice.data.table import Table, concat
 from carprice.evaluation.comparison.fair_rows import Side, is_reworded

@@ -31,11 +31,11 @@ from carprice.base.params import DataParams, parse_params
 from carprice.base.progress import progress
 from carprice.base.writes import write_bytes
 from carprice.cells.text import clean_name
-from carprice.data.account import describe_versions
 from carprice.data.clean import Cleaned, clean
-from carprice.data.corrections import is_correction
+from carprice.data.cleaning.account import describe_versions
 from carprice.data.history import find_date
-from carprice.data.joined import join_files
+from carprice.data.joining.corrections import is_correction
+from carprice.data.joining.join import join_files
 from carprice.data.split import split_rows
 from carprice.files.folder import list_folder
 from carprice.files.raw import RawTable

@@ -6,10 +6,10 @@ from collections.abc import Iterator, Mapping, Sequence
 from itertools import count
 from pathlib import Path
 
-from carprice.base.errors import InputError
+from carprice.base.errors import InputError, some_of
 from carprice.base.progress import progress
 from carprice.files.folder import list_folder
-from carprice.files.raw import RawTable, some_of
+from carprice.files.raw import RawTable
 from carprice.files.read import read_file
 
 PIPELINE_FOLDER, TABLE_FOLDER = "interim", "table"

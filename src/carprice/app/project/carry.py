@@ -5,10 +5,12 @@ from typing import TypeVar
 
 from msgspec.structs import replace
 
+from carprice.base.errors import some_of
 from carprice.base.params import DataParams, Kind
 from carprice.cells.text import clean_name, name_key
-from carprice.data.renames import find_renames, has_same_unit
-from carprice.files.raw import RawTable, some_of
+from carprice.cells.units import has_same_unit
+from carprice.data.joining.renames import find_renames
+from carprice.files.raw import RawTable
 
 T = TypeVar("T")
 

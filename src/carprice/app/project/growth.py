@@ -11,15 +11,16 @@ from carprice.base.columns import Column
 from carprice.base.params import Params, SplitParams
 from carprice.cells.numbers import is_number
 from carprice.cells.text import clean_name
-from carprice.data.convert import convert_cell
 from carprice.data.history import has_history
-from carprice.data.kinds import Decision, decide, sample_cells
+from carprice.data.keys import listing_keys
 from carprice.data.schema import Field
-from carprice.data.table import Table, listing_keys
+from carprice.data.table import Table
 from carprice.data.twins import has_twins
+from carprice.data.values.convert import convert_cell
+from carprice.data.values.kinds import Decision, decide, sample_cells
 from carprice.files.raw import RawTable
 
-AN_ID, ADDRESSES = "an id", "web addresses"  # how the reasons of data/kinds.py start
+AN_ID, ADDRESSES = "an id", "web addresses"  # how the reasons of data/values/kinds.py start
 CONSTANT = "the same in every row"
 NO_VARIETY = ("empty", CONSTANT)
 _NAMES_A_THING = re.compile(r"id$|^id_|vin|sku|key|ref|serial|stock|listing|url|link|n[or]\.?$")

@@ -19,7 +19,7 @@ from carprice.base.errors import InputError, suggest
 from carprice.base.params import DataParams
 from carprice.base.writes import write_bytes
 from carprice.cells.text import clean_name
-from carprice.data.joined import join_files
+from carprice.data.joining.join import join_files
 
 STAND_IN_AUTHOR = ("-c", "user.name=carprice", "-c", "user.email=carprice@localhost")
 

@@ -15,12 +15,12 @@ from carprice.base.errors import InputError, suggest
 from carprice.base.params import DataParams, Kind, Params, SplitParams, parse_params
 from carprice.base.progress import progress
 from carprice.cells.text import clean_name
-from carprice.data.account import describe_versions
 from carprice.data.clean import Cleaned, clean
+from carprice.data.cleaning.account import describe_versions
 from carprice.data.history import find_date, has_history
-from carprice.data.spelling import AmbiguousSpelling
 from carprice.data.split import split_rows, with_exact_shares
 from carprice.data.table import Table, sample
+from carprice.data.values.spelling import AmbiguousSpelling
 from carprice.features.learn import learn_spec
 from carprice.files.raw import RawTable
 

@@ -20,7 +20,7 @@ from carprice.base.params import DataParams, Params, parse_params
 from carprice.base.writes import write_bytes
 from carprice.cells.text import name_key
 from carprice.data.clean import clean
-from carprice.data.joined import Files, Joined, join_files, read_table
+from carprice.data.joining.join import Files, Joined, join_files, read_table
 from carprice.files.raw import RawTable
 
 

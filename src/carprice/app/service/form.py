@@ -10,9 +10,8 @@ import numpy as np
 from carprice.app.quote.answer import Appraiser
 from carprice.app.service.access import TOKEN
 from carprice.base.columns import Column, value_counts
-from carprice.cells.text import name_key
+from carprice.cells.text import WORD, name_key
 from carprice.data.parse import ASKING
-from carprice.data.style import WORD
 from carprice.data.table import Table
 from carprice.model.what_if import levels_for
 

@@ -8,8 +8,9 @@ import numpy as np
 
 from carprice.base.columns import Array, Column, is_gap, value_counts
 from carprice.base.params import Filter
+from carprice.data.keys import priced_keys
 from carprice.data.schema import Field
-from carprice.data.table import Table, concat, priced_keys
+from carprice.data.table import Table, concat
 from carprice.evaluation.drift.accuracy import Errors
 from carprice.evaluation.scorable import is_filtered, is_placeholder
 from carprice.features.curves import RUN_ON

@@ -9,7 +9,8 @@ from msgspec.structs import replace
 
 from carprice.base.columns import Array, Column, is_gap, object_array, value_counts
 from carprice.cells.text import split_tags
-from carprice.data.table import Table, sample, unrepeated
+from carprice.data.keys import unrepeated
+from carprice.data.table import Table, sample
 from carprice.evaluation.study.keys import Key, kin_keys
 from carprice.features.levels import count_parts
 from carprice.model import PriceModel

@@ -6,7 +6,8 @@ from typing import NamedTuple
 import numpy as np
 
 from carprice.base.columns import Array, Column, is_gap, value_counts
-from carprice.data.table import Table, unrepeated
+from carprice.data.keys import unrepeated
+from carprice.data.table import Table
 from carprice.evaluation.scores import relative_misses
 from carprice.evaluation.segments import OTHERS, bands, segment_fields
 from carprice.evaluation.study.keys import Key, kin_keys

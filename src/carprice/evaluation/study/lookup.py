@@ -5,7 +5,8 @@ from typing import NamedTuple
 import numpy as np
 
 from carprice.base.columns import Array, Column
-from carprice.data.table import Table, concat, row_keys, sample
+from carprice.data.keys import row_keys
+from carprice.data.table import Table, concat, sample
 from carprice.evaluation.study.keys import Key, kin_keys
 from carprice.model import PriceModel
 

@@ -5,7 +5,8 @@ from typing import NamedTuple
 import numpy as np
 
 from carprice.base.columns import Array
-from carprice.data.table import Table, scramble
+from carprice.data.keys import scramble
+from carprice.data.table import Table
 from carprice.data.twins import twin_keys
 
 

@@ -19,7 +19,8 @@ import numpy as np
 
 from carprice.base.columns import Array, Column, compact, remembered
 from carprice.base.threads import in_threads
-from carprice.data.table import Table, code_keys
+from carprice.data.keys import code_keys
+from carprice.data.table import Table
 from carprice.features.design import chunks
 from carprice.model.unknown.kernel import Kernel
 from carprice.model.unknown.local import Curves, Local, LocalFit, row_by_row

@@ -9,7 +9,8 @@ from msgspec.structs import replace
 
 from carprice.base.columns import Array, compact
 from carprice.base.packed import Packed
-from carprice.data.table import Table, sample, unrepeated
+from carprice.data.keys import unrepeated
+from carprice.data.table import Table, sample
 from carprice.data.twins import twin_keys
 from carprice.model.unknown.pools import Pools
 from carprice.model.whole import WholeModel

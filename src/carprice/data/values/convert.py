@@ -8,9 +8,9 @@ from carprice.cells.numbers import LARGEST, parse_number
 from carprice.cells.private import scrub
 from carprice.cells.text import clean_text, shorten
 from carprice.cells.vocabulary import SCALES
-from carprice.data.quantities import Quantities
 from carprice.data.schema import Field
-from carprice.files.raw import MAX_CELL_CHARACTERS, ErrorCell, Nested
+from carprice.data.values.quantities import Quantities
+from carprice.files.raw_cells import MAX_CELL_CHARACTERS, ErrorCell, Nested
 
 
 def convert_cell(cell: object, field: Field) -> float | str | None:

@@ -6,8 +6,8 @@ from msgspec.structs import replace
 from carprice.base.columns import Array, Column, is_gap
 from carprice.base.errors import InputError
 from carprice.base.params import Filter
-from carprice.data.convert import convert_cell
 from carprice.data.schema import Field
+from carprice.data.values.convert import convert_cell
 
 
 def filtered_rows(field: Field, column: Column, rule: Filter) -> Array:

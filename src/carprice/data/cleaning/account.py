@@ -7,8 +7,8 @@ import numpy as np
 from msgspec.structs import replace
 
 from carprice.base.columns import Array
-from carprice.base.errors import InputError
-from carprice.files.raw import RawTable, part_of, some_of
+from carprice.base.errors import InputError, some_of
+from carprice.files.raw import RawTable, part_of
 
 MIN_ROWS = 20
 MAX_LISTED = 10_000

@@ -9,7 +9,8 @@ from typing import NamedTuple
 import numpy as np
 
 from carprice.base.columns import Array, Column, is_gap
-from carprice.data.table import Table, occurrences, row_keys, scramble
+from carprice.data.keys import occurrences, row_keys, scramble
+from carprice.data.table import Table
 from carprice.data.twins import is_coarse
 
 AGREEMENT = 0.4  # Cohen's kappa, between the rows that share an id

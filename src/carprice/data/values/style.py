@@ -2,39 +2,18 @@
 
 import re
 from collections import Counter
-from collections.abc import Iterable, Mapping
-from typing import Self
+from collections.abc import Iterable
 
-import msgspec
 import numpy as np
-from msgspec.structs import replace
 
 from carprice.base.columns import Column, value_counts
 from carprice.cells.private import scrub
-from carprice.cells.text import clean_text
+from carprice.cells.text import WORD, clean_text
 from carprice.cells.units import is_money
+from carprice.data.schema import Field, Style
+from carprice.files.raw import RawTable
 
-WORD = re.compile(r"[^\W_]+")
 STUDIED_CELLS, STUDIED_CHARACTERS = 20_000, 200
-
-
-class Style(msgspec.Struct, frozen=True, omit_defaults=True):
-    """`words` has, by column, each word that the table does not write in lower case.
-
-    An amount of money stands between `before` and `after`.
-    """
-
-    words: dict[str, dict[str, str]] = {}
-    before: str = ""
-    after: str = ""
-
-    def within(self, vocabulary: Mapping[str, Iterable[str]]) -> Self:
-        """With only the words of these cleaned values, so that it gives away no others."""
-        words = {}
-        for name, spelt in self.words.items():
-            known = set(WORD.findall(" ".join(vocabulary.get(name, ()))))
-            words[name] = {word: spelt[word] for word in sorted(known & spelt.keys())}
-        return replace(self, words={name: spelt for name, spelt in words.items() if spelt})
 
 
 def learn_words(cells: Column) -> dict[str, str]:
@@ -60,3 +39,10 @@ def learn_money(unit: str, cells: Iterable[object]) -> tuple[str, str]:
     if is_first:
         return sign + " " * sign[-1].isalpha(), stroke + period
     return "", " " * bool(sign) + sign + stroke + period
+
+
+def learn_style(raw: RawTable, fields: list[Field], target: Field) -> Style:
+    """How the table writes these typed columns."""
+    words = {f.name: learn_words(raw.column(f.name)) for f in fields if not f.is_numeric}
+    prices = raw.column(target.name).values[:STUDIED_CELLS].tolist() if target.unit else []
+    return Style(words, *learn_money(target.unit, prices))

@@ -15,10 +15,10 @@ from zipfile import ZipFile
 import numpy as np
 
 from carprice.base.columns import Array
-from carprice.files.ods import check_ods
 from carprice.files.packed import check_unpacked, open_unpacked
-from carprice.files.places import address, check_extent, filled_cells
 from carprice.files.shown import DURATION_FORMAT, shower
+from carprice.files.workbooks.ods import check_ods
+from carprice.files.workbooks.places import address, check_extent, filled_cells
 
 FAR_ROWS, FAR_COLUMNS = 1_000, 20  # so many empty ones lie between a table and a stray cell
 # Formats that a workbook need not spell out. Its unspelt currencies are the reader's own.

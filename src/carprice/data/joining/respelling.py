@@ -11,14 +11,14 @@ import numpy as np
 
 from carprice.base.columns import Array, Column, object_array
 from carprice.cells.dates import parse_date
-from carprice.cells.units import conversion, is_money
+from carprice.cells.units import conversion, header_unit, is_money, named_unit
 from carprice.cells.vocabulary import SIZES
-from carprice.data.quantities import Quantities, named_unit
-from carprice.data.renames import header_unit, sampled
+from carprice.data.joining.renames import sampled
 from carprice.data.schema import Field
-from carprice.data.spelling import examine
-from carprice.data.units import Learned, learn_unit
-from carprice.files.raw import ErrorCell
+from carprice.data.values.quantities import Quantities
+from carprice.data.values.spelling import examine
+from carprice.data.values.units import Learned, learn_unit
+from carprice.files.raw_cells import ErrorCell
 
 OTHER_SCALE = 10  # times the first file's median
 MIN_ROWS = 10  # to judge that on

@@ -12,11 +12,10 @@ import numpy as np
 from carprice.base.columns import Array, Column
 from carprice.base.params import Kind
 from carprice.cells.dates import parse_date
-from carprice.cells.text import clean_name, clean_text, name_key, word_key
-from carprice.cells.units import conversion, is_money
-from carprice.cells.vocabulary import UNITS, is_doubtful
-from carprice.data.kinds import MOSTLY, any_numbers
+from carprice.cells.text import clean_name, clean_text, name_key
+from carprice.cells.units import conversion, header_unit
 from carprice.data.table import sample_rows
+from carprice.data.values.kinds import MOSTLY, any_numbers
 from carprice.files.raw import RawTable
 
 SAMPLE_ROWS = 500
@@ -42,23 +41,6 @@ def sampled(cells: Column) -> Column:
         cells.codes[sample_rows(len(cells.codes), SAMPLE_ROWS)], return_inverse=True
     )
     return Column(cells.values[used], codes)
-
-
-def header_unit(name: str) -> str:
-    """The unit or currency in a column's name, as in `mileage_(km)` or `price_eur`, or ""."""
-    for place, part in enumerate(reversed(name.split("_"))):
-        word = word_key(part.strip("()[],"))
-        if word in UNITS and not (place and is_doubtful(word)):  # price_in_eur is not in inches
-            return UNITS[word]
-        if is_money(word) and not is_doubtful(word):
-            return word
-    return ""
-
-
-def has_same_unit(one: str, other: str) -> bool:
-    """Unless the two names state different units."""
-    units = header_unit(one), header_unit(other)
-    return not all(units) or conversion(*units) == 1
 
 
 def with_names(raw: RawTable, renamed: Mapping[str, str]) -> RawTable:

@@ -8,13 +8,14 @@ from typing import NamedTuple
 import numpy as np
 
 from carprice.base.columns import Array, Column
+from carprice.base.params import DecimalMark
 from carprice.cells.labels import BARE, Label, parse_label
-from carprice.cells.numbers import LARGEST, DecimalMark, parse_number
-from carprice.cells.text import fold, word_key
-from carprice.cells.units import conversion, is_money
-from carprice.cells.vocabulary import SCALES, UNITS, is_doubtful
+from carprice.cells.numbers import LARGEST, parse_number
+from carprice.cells.text import fold
+from carprice.cells.units import conversion, is_money, named_unit
+from carprice.cells.vocabulary import SCALES, UNITS
 from carprice.data.schema import Field
-from carprice.files.raw import ErrorCell, Nested
+from carprice.files.raw_cells import ErrorCell, Nested
 
 SAME_STEM = 4  # letters: `owner` and `owners` are one word
 _NO_NUMBERS = (Nested, ErrorCell)
@@ -134,14 +135,6 @@ def _own_label(unit: str) -> Label:
     """A saved unit by today's grammar, which may find a scale in it or spell it otherwise."""
     label = parse_label("", unit) or Label(unit)
     return label._replace(unit=UNITS.get(label.doubt, "") + label.unit) if label.doubt else label
-
-
-def named_unit(name: str, like: str) -> str:
-    """The unit or currency in a column's name that is of the same kind as `like`, or ""."""
-    words = [word_key(word.strip("()[],")) for word in reversed(name.split("_"))]
-    if is_money(like):
-        return next((word for word in words if is_money(word) and not is_doubtful(word)), "")
-    return next((UNITS[w] for w in words if w in UNITS and conversion(like, UNITS[w])), "")
 
 
 def _knows_word(words: str, field: Field) -> bool:

@@ -6,9 +6,9 @@ import numpy as np
 
 from carprice.base.columns import Array
 from carprice.cells.text import shorten
-from carprice.data.convert import convert_cell
 from carprice.data.schema import Field
-from carprice.data.spelling import Spelling, other_spelling, spelt_with
+from carprice.data.values.convert import convert_cell
+from carprice.data.values.spelling import Spelling, other_spelling, spelt_with
 
 TOO_SMALL_FOR_A_FRACTION = 30  # times below the middle one of whole numbers
 _THREE_DECIMALS = re.compile(r"(\d{4}|^0)[.,]\d{3}")

@@ -6,18 +6,19 @@ from typing import NamedTuple
 import numpy as np
 
 from carprice.base.columns import Array, Column, compact, value_counts
-from carprice.base.params import Kind
+from carprice.base.params import DecimalMark, Kind
+from carprice.base.ranks import rank_correlation
 from carprice.cells.dates import parse_date
-from carprice.cells.numbers import DecimalMark
 from carprice.cells.private import scrub
 from carprice.cells.text import NO_VALUE, clean_text, shorten, split_tags
 from carprice.cells.vocabulary import CURRENCIES, SIZES
-from carprice.data.convert import convert_column
-from carprice.data.quantities import Quantities
 from carprice.data.schema import Field
-from carprice.data.spelling import examine
-from carprice.data.units import LENDING_SHARE, MIN_REPEATS, Learned, learn_unit
-from carprice.files.raw import Nested, RawTable
+from carprice.data.values.convert import convert_column
+from carprice.data.values.quantities import Quantities
+from carprice.data.values.spelling import examine
+from carprice.data.values.units import LENDING_SHARE, MIN_REPEATS, Learned, learn_unit
+from carprice.files.raw import RawTable
+from carprice.files.raw_cells import Nested
 
 SAMPLE_ROWS = 10_000
 MOSTLY = 0.8
@@ -184,15 +185,6 @@ def _is_id(name: str, numbers: Array, prices: Array, table_rows: int) -> bool:
     never_collides = len(known) == np.isfinite(numbers).sum() and len(known) ** 2 > 40 * span
     is_unrelated = abs(rank_correlation(numbers, prices)) < 3 / np.sqrt(len(known))
     return bool((is_long or never_collides) and is_unrelated)
-
-
-def rank_correlation(one: Array, other: Array) -> float:
-    """Spearman's, of the rows where both are known; NaN if they are few."""
-    known = ~np.isnan(one + other)
-    if known.sum() < MIN_ID_ROWS:
-        return np.nan
-    first, second = (np.searchsorted(np.sort(v[known]), v[known]) for v in (one, other))
-    return float(np.corrcoef(first, second)[0, 1]) if first.any() and second.any() else np.nan
 
 
 def _decide_text(name: str, counts: dict[str, int]) -> tuple[Kind, str]:

@@ -10,9 +10,9 @@ from msgspec.structs import replace
 from carprice.base.columns import Array, value_counts
 from carprice.cells.labels import BARE, Label
 from carprice.cells.text import fold
-from carprice.cells.units import conversion, is_money
-from carprice.data.quantities import Quantities, meanings, named_unit, stem
+from carprice.cells.units import conversion, is_money, named_unit
 from carprice.data.schema import Field
+from carprice.data.values.quantities import Quantities, meanings, stem
 
 LENDING_SHARE = 0.2  # fewer cells do not lend their unit to the bare ones
 OTHER_MONEY, OTHER_SCALE = 3, 300  # times beyond nearly all the other cells

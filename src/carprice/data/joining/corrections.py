@@ -5,11 +5,12 @@ import numpy as np
 from carprice.base.columns import Array, compact
 from carprice.base.params import DataParams
 from carprice.cells.text import clean_name
-from carprice.data.convert import convert_column
-from carprice.data.joined import join_files
+from carprice.data.joining.join import join_files
+from carprice.data.keys import row_keys
 from carprice.data.schema import Field
-from carprice.data.table import Table, row_keys
+from carprice.data.table import Table
 from carprice.data.twins import is_coarse
+from carprice.data.values.convert import convert_column
 from carprice.files.raw import RawTable
 
 MOSTLY = 0.8

@@ -8,15 +8,16 @@ from typing import NamedTuple
 import numpy as np
 
 from carprice.base.columns import Column
-from carprice.base.errors import InputError, suggest
+from carprice.base.errors import InputError, some_of, suggest
 from carprice.base.params import DataParams
 from carprice.cells.text import clean_name, name_key, word_key
-from carprice.data.kinds import decide
-from carprice.data.renames import find_renames, sampled, with_names
-from carprice.data.respelling import Part, Respelt, respell_dates, respell_numbers
+from carprice.data.joining.renames import find_renames, sampled, with_names
+from carprice.data.joining.respelling import Part, Respelt, respell_dates, respell_numbers
 from carprice.data.schema import Field
+from carprice.data.values.kinds import decide
 from carprice.files.folder import list_folder
-from carprice.files.raw import RawTable, blank, join_batches, row_starts, some_of
+from carprice.files.raw import RawTable, join_batches, row_starts
+from carprice.files.raw_cells import blank
 from carprice.files.read import read_file
 
 # The files of a table by name, oldest first.

@@ -10,21 +10,14 @@ from zipfile import BadZipFile
 
 import python_calamine as calamine
 
-from carprice.base.errors import InputError
+from carprice.base.errors import InputError, some_of
 from carprice.cells.text import name_key
 from carprice.files.grid import find_header, from_rows, is_blank, mark_totals, start_table
-from carprice.files.merges import Merge, fill_merges, flatten_header
 from carprice.files.packed import open_unpacked
-from carprice.files.raw import (
-    ErrorCell,
-    RawTable,
-    blank,
-    check_width,
-    join_batches,
-    row_starts,
-    some_of,
-)
-from carprice.files.xlsx import Layout, unpack
+from carprice.files.raw import RawTable, check_width, join_batches, row_starts
+from carprice.files.raw_cells import ErrorCell, blank
+from carprice.files.workbooks.merges import Merge, fill_merges, flatten_header
+from carprice.files.workbooks.xlsx import Layout, unpack
 
 
 def read_workbook(path: Path, is_zip: bool) -> RawTable:

@@ -10,12 +10,11 @@ from carprice.base.columns import Array, Column, compact
 from carprice.base.errors import InputError
 from carprice.base.params import Kind
 from carprice.cells.text import word_key
-from carprice.data.convert import convert_column, numbers_with_gaps
-from carprice.data.quantities import Quantities
 from carprice.data.schema import Field
-from carprice.data.spelling import learn_spellings
-from carprice.data.style import STUDIED_CELLS, Style, learn_money, learn_words
-from carprice.data.units import learn_unit
+from carprice.data.values.convert import convert_column, numbers_with_gaps
+from carprice.data.values.quantities import Quantities
+from carprice.data.values.spelling import learn_spellings
+from carprice.data.values.units import learn_unit
 from carprice.files.raw import RawTable
 
 MAX_LEVELS = 5_000_000
@@ -46,13 +45,6 @@ def type_columns(
     priced = {"is_price": True, "unit": word_key(currency)}
     fields = [replace(field, **priced) if field.name == target else field for field in fields]
     return {field.name: _type_column(raw, field) for field in learn_spellings(raw, fields, chosen)}
-
-
-def learn_style(raw: RawTable, fields: list[Field], target: Field) -> Style:
-    """How the table writes these typed columns."""
-    words = {f.name: learn_words(raw.column(f.name)) for f in fields if not f.is_numeric}
-    prices = raw.column(target.name).values[:STUDIED_CELLS].tolist() if target.unit else []
-    return Style(words, *learn_money(target.unit, prices))
 
 
 def _type_column(raw: RawTable, field: Field) -> Typed:

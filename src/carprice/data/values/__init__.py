@@ -1,0 +1,1 @@
+"""From a column's raw cells to typed values: its kind, its spelling and its unit."""
