@@ -1,6 +1,5 @@
 """Accuracy and ranges on the eight real tasks, with PriceRegressor's defaults."""
 
-import json
 from functools import cache, partial
 from pathlib import Path
 from statistics import geometric_mean
@@ -9,14 +8,14 @@ import numpy as np
 import pandas as pd
 
 from benchmarks.measure import heading, row, seconds_of
-from benchmarks.peers import PEERS, score, text_columns, with_categories
+from benchmarks.peers import recorded_scores, text_columns, with_categories
 from benchmarks.tasks import TASKS, real_table, rmse_log
 from carprice.base.params import EvaluateParams, SplitParams
 from carprice.estimators import PriceRegressor
 from carprice.evaluation.held_out import evaluate
 
 LEVEL, SEGMENT_ROWS = 0.9, 200
-LIVE_PEERS = ("catboost", "lightgbm", "skrub")
+PEER_NAMES = ("AutoGluon", "CatBoost", "LightGBM", "skrub", "RealMLP")
 RAW_FILES = {
     "msrp_new_spec": ("cars_msrp.csv", "MSRP"),
     "cardekho": ("cardekho_v3.csv", "selling_price"),
@@ -34,23 +33,21 @@ def fitted(task: str, trees: str = "boosting") -> tuple[PriceRegressor, float]:
 
 
 def accuracy(scratch: Path) -> None:
-    """AutoGluon takes 300 s a task, so its scores are the recorded ones. The others run now."""
-    lines = Path(__file__).with_name("peer_scores.jsonl").read_text().splitlines()
-    recorded = {(e["task"], e["peer"]): e["rmse_log"] for e in map(json.loads, lines)}
-    columns = "Task", "carprice", "Ridge alone", "AutoGluon", *LIVE_PEERS, "Against best", "Fit"
-    heading("Test RMSE in log space", *columns)
-    ratios = []
+    """The peers take most of an hour, so their scores are the recorded ones."""
+    recorded, ratios = recorded_scores(), []
+    columns = "carprice", "Ridge alone", *PEER_NAMES
+    heading("Test RMSE in log space", "Task", *columns, "Against the best")
     for name, load in TASKS.items():
-        train, test = load()
+        _, test = load()
         ours = [
             rmse_log(test.price, fitted(name, t)[0].predict(test)) for t in ("boosting", "none")
         ]
-        peers = [recorded[name, "autogluon"]]
-        peers += [score(PEERS[peer], (train, test))["rmse_log"] for peer in LIVE_PEERS]
+        peers = [recorded[name, peer.lower()] for peer in PEER_NAMES]
         ratios.append(ours[0] / min(peers))
-        scores = (f"{value:.4f}" for value in (*ours, *peers))
-        row(f"`{name}`", *scores, f"{ratios[-1] - 1:+.1%}", f"{fitted(name)[1]:.1f} s")
-    row("Geometric mean", *[""] * 6, f"{geometric_mean(ratios) - 1:+.1%}", "")
+        row(f"`{name}`", *(f"{value:.4f}" for value in (*ours, *peers)), f"{ratios[-1] - 1:+.1%}")
+    row("Geometric mean", *[""] * len(columns), f"{geometric_mean(ratios) - 1:+.1%}")
+    seconds = [fitted(name)[1] for name in TASKS]
+    print(f"\nEach fit takes {min(seconds):.0f} to {max(seconds):.0f} s.")
 
 
 def raw_files(scratch: Path) -> None:

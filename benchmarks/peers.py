@@ -2,7 +2,8 @@
 
 Prints one JSON line a result, as recorded in peer_scores.jsonl. A peer is a function that fits on
 inputs and log prices and returns its predict function, so that the two can be timed apart.
-The bench extra installs every peer but autogluon.tabular[lightgbm,catboost,xgboost].
+The bench extra installs CatBoost and skrub. AutoGluon needs
+autogluon.tabular[lightgbm,catboost,xgboost], and RealMLP needs pytabkit.
 """
 
 import argparse
@@ -12,6 +13,7 @@ import tempfile
 import time
 import weakref
 from collections.abc import Callable
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -21,13 +23,18 @@ from benchmarks.tasks import TASKS, Task, rmse_log
 Predict = Callable[[pd.DataFrame], np.ndarray]
 Fit = Callable[[pd.DataFrame, pd.Series], Predict]
 
+FLAT_INPUTS = [
+    "town", "flat_type", "storey", "floor_area_sqm", "flat_model", "lease_commence_date",
+    "latitude", "longitude",
+]  # fmt: skip
+
 
 def text_columns(inputs: pd.DataFrame) -> list[str]:
     return list(inputs.select_dtypes(exclude="number"))
 
 
 def with_categories(inputs: pd.DataFrame, text: list[str]) -> pd.DataFrame:
-    # Codes may differ between frames: both LightGBM and CatBoost match categories by value.
+    # Codes may differ between frames: the peers match categories by value.
     return inputs.assign(
         **{name: inputs[name].fillna("missing").astype("category") for name in text}
     )
@@ -76,7 +83,46 @@ def autogluon(inputs: pd.DataFrame, log_price: pd.Series) -> Predict:
     return lambda rows: model.predict(rows).to_numpy()
 
 
-PEERS: dict[str, Fit] = {peer.__name__: peer for peer in (lightgbm, catboost, skrub, autogluon)}
+def realmlp(inputs: pd.DataFrame, log_price: pd.Series) -> Predict:
+    """One neural network with its tuned defaults. Gaps in numbers get the training median."""
+    from pytabkit import RealMLP_TD_Regressor
+
+    text, medians = text_columns(inputs), inputs.median(numeric_only=True)
+    model = RealMLP_TD_Regressor(device="cpu", random_state=0)
+    model.fit(with_categories(inputs, text).fillna(medians), log_price.to_numpy())
+    return lambda rows: model.predict(with_categories(rows, text).fillna(medians))
+
+
+PEERS: dict[str, Fit] = {
+    peer.__name__: peer for peer in (lightgbm, catboost, skrub, autogluon, realmlp)
+}
+
+
+def indexed_lightgbm(sales: pd.DataFrame, log_price: pd.Series) -> Predict:
+    """For the Singapore flats: LightGBM on prices deflated by a monthly index.
+
+    The index compares flats of one type in one building, and its last six months' trend goes on.
+    """
+
+    def inputs(rows: pd.DataFrame) -> pd.DataFrame:
+        return rows.assign(storey=rows.storey_range.str[:2].astype(int))[FLAT_INPUTS]
+
+    def months(rows: pd.DataFrame) -> np.ndarray:
+        return pd.PeriodIndex(rows.month, freq="M").asi8 - pd.Period(sales.month.max()).ordinal
+
+    month, alike = months(sales), sales.groupby(["address", "flat_type"]).ngroup()
+    deflated = log_price
+    for _ in range(20):  # the effects of months and of buildings, each given the other
+        index = (log_price - deflated.groupby(alike).transform("mean")).groupby(month).mean()
+        deflated = log_price - index[month].to_numpy()
+    predict, trend = lightgbm(inputs(sales), deflated), (index[0] - index[-6]) / 6
+    return lambda rows: predict(inputs(rows)) + index[0] + trend * months(rows)
+
+
+def recorded_scores() -> dict[tuple[str, str], float]:
+    """Test RMSE by task and peer, from peer_scores.jsonl."""
+    lines = Path(__file__).with_name("peer_scores.jsonl").read_text().splitlines()
+    return {(found["task"], found["peer"]): found["rmse_log"] for found in map(json.loads, lines)}
 
 
 def score(fit: Fit, task: Task) -> dict[str, float]:
