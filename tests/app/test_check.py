@@ -14,6 +14,9 @@ from markets import blocks
 from projects import ROOT
 from tables import used_cars
 
+NO_CROSSES = {"crosses": []}
+PLAIN = {"knots": 0, "fill": "zero", "penalties": "identity"}  # and so with no pools
+
 
 def month(seed=1, rows=600):
     frame, prices = used_cars(rows, seed)
@@ -23,8 +26,7 @@ def month(seed=1, rows=600):
 @pytest.fixture(scope="module")
 def models():
     cars = month(0, 2000)
-    plain = {"knots": 0, "fill": "zero", "penalties": "identity"}  # and so with no pools
-    made = (PriceRegressor(trees="none", features={"crosses": []} | more) for more in ({}, plain))
+    made = (PriceRegressor(trees="none", features=NO_CROSSES | more) for more in ({}, PLAIN))
     return [one.fit(cars.drop(columns="price"), cars.price).model_ for one in made]
 
 
@@ -62,6 +64,24 @@ def test_normal_months_raise_no_alarm_and_kilometres_do(check):
     checkup = check(cars.assign(mileage=(cars.mileage * 1.609).round()).drop(columns="price"))
     assert alarms(checkup) == [("mileage", "shift")]
     assert (checkup["findings"][0]["factor"], checkup["scores"]) == (1.609, None)
+
+
+@pytest.mark.parametrize("features", [{}, PLAIN])
+def test_rows_like_the_training_rows_need_no_comparables_to_pass(check, tmp_path, features):
+    def odd_month(seed, rows):
+        """Columns that a pool's mean or commonest value misrepresents, and one mostly blank."""
+        cars, random = month(seed, rows), np.random.default_rng(seed + 100)
+        views, owners = random.lognormal(5, 1.5, rows), 1 + (random.random(rows) < 0.3)
+        tyres = np.where(random.random(rows) < 0.6, np.nan, random.uniform(15, 20, rows))
+        cars["price"] *= views**0.01 * 0.98**owners * np.where(np.isnan(tyres), 1, 1.1)
+        return cars.assign(views=views.round(), owners=owners, tyres=tyres.round(1))
+
+    cars, model = odd_month(0, 2000), PriceRegressor(trees="none", features=features | NO_CROSSES)
+    model.fit(cars.drop(columns="price"), cars.price).save(tmp_path / "models/model.json")
+    cars = odd_month(1, 3000).drop(columns="price")
+    assert [(f["kind"], f["alarm"]) for f in check(cars)["findings"]] == [("gaps", False)]
+    (found,) = (f for f in check(cars.assign(views=cars.views * 1000))["findings"] if f["factor"])
+    assert (found["columns"], found["factor"]) == (["views"], pytest.approx(1000, rel=0.15))
 
 
 def test_a_shift_has_its_effect_on_price_and_the_largest_comes_first(check, carprice, models):

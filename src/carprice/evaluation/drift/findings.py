@@ -12,8 +12,8 @@ from carprice.data.schema import Field
 from carprice.data.table import Table, sample
 from carprice.evaluation.drift.accuracy import SIGMAS, percent
 from carprice.evaluation.drift.shifts import Shift, divided, find_shifts
-from carprice.evaluation.drift.tally import Tally, is_new
-from carprice.evaluation.drift.usual import Usual
+from carprice.evaluation.drift.tally import Tally
+from carprice.evaluation.drift.usual import Usual, is_new
 
 Kind = Literal["shift", "mix", "absent", "gaps", "unreadable", "unseen", "outside"]
 
@@ -56,7 +56,7 @@ def find(tally: Tally, usual: Usual, only_alarms: bool = False) -> list[Finding]
     rescaled = [shift.field for shift in shifts if shift.factor]
     lacks = [
         lack
-        for lack in _lacks(tally, usual)
+        for lack in _lacks(tally, rows, usual)
         if (lack.is_unusual or not only_alarms)
         and not (lack.kind == "outside" and lack.fields[0] in rescaled)
     ]
@@ -81,7 +81,7 @@ def _of_shift(shift: Shift, rows: Table, usual: Usual) -> Finding:
     return Finding([name], "shift", message, 1.0, percent(effect), effect >= MIN_EFFECT, factor)
 
 
-def _lacks(tally: Tally, usual: Usual) -> Iterator[_Lack]:
+def _lacks(tally: Tally, seen: Table, usual: Usual) -> Iterator[_Lack]:
     model = tally.model
     # A row with no date is no fault: it gets the latest prices.
     fields = [field for field in model.fields if field.name != model.schema.date]
@@ -107,7 +107,7 @@ def _lacks(tally: Tally, usual: Usual) -> Iterator[_Lack]:
             if count:
                 most = usual.new_share(field) if kind == "unseen" else 0.0
                 if kind in ("gaps", "unreadable"):  # both were gaps in training
-                    most = usual.gap_share(field)
+                    most = usual.gap_share(field, seen)
                 most += MIN_EXCESS + SIGMAS * math.sqrt(most * (1 - most) / rows)
                 message = f"{what} in {count:,} of {rows:,} rows{detail}"
                 yield _Lack(

@@ -6,14 +6,14 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from carprice.base.columns import Array, Column, is_gap, value_counts
+from carprice.base.columns import Column, is_gap, value_counts
 from carprice.base.params import Filter
 from carprice.data.keys import priced_keys
 from carprice.data.schema import Field
 from carprice.data.table import Table, concat
 from carprice.evaluation.drift.accuracy import Errors
+from carprice.evaluation.drift.usual import is_new
 from carprice.evaluation.scorable import is_filtered, is_placeholder
-from carprice.features.curves import RUN_ON
 from carprice.files.raw import RawTable
 from carprice.model import PriceModel
 from carprice.model.results import Prices
@@ -34,18 +34,6 @@ class Cells:
     new: int = 0
     examples: Counter[float | str] = field(default_factory=Counter)
     first_unreadable: str = ""
-
-
-def is_new(model: PriceModel, of: Field, values: Array) -> Array:
-    """Which typed values are new to the model. Later dates are to be expected, so they are not."""
-    if limits := model.saved.facts[of.name].limits:
-        margin = RUN_ON * (limits[1] - limits[0])
-        outside: Array = (values < limits[0] - margin) | (values > limits[1] + margin)
-        return outside & (values < limits[0]) if of.kind == "date" else outside
-    listed = [f for f in model.saved.spec.features if f.column == of.name and f.choices()]
-    if not listed:
-        return np.zeros(len(values), bool)
-    return np.array([bool(value and listed[-1].unseen(value)) for value in values.tolist()], bool)
 
 
 class Tally:
