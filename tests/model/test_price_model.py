@@ -180,8 +180,9 @@ def test_a_missing_openmp_is_named_with_its_package(models, monkeypatch):
 
     monkeypatch.setattr(ctypes, "CDLL", fail)
     native._library.cache_clear()
+    assert PriceModel(models["boosting"].content).predict(CAR) > 0
     with pytest.raises(InputError, match="install the package libgomp1"):
-        PriceModel(models["boosting"].content).predict(CAR)
+        PriceModel(models["forest"].content).predict(CAR)
     monkeypatch.delitem(sys.modules, "lightgbm")
     monkeypatch.setattr(sys, "meta_path", [SimpleNamespace(find_spec=fail)])
     with pytest.raises(InputError, match="install the package libgomp1"):
@@ -191,7 +192,7 @@ def test_a_missing_openmp_is_named_with_its_package(models, monkeypatch):
 @pytest.mark.parametrize("trees", ["forest", "boosting"])
 def test_the_c_api_gives_what_lightgbms_python_package_does(models, trees):
     for booster in models[trees].saved.boosters.values():
-        ours = native.NativeTrees(booster.text, len(booster.inputs))
+        ours = native.NativeTrees(booster.text)
         theirs = lightgbm.Booster(model_str=booster.text)
         x = np.random.default_rng(0).normal(size=(300, len(booster.inputs))).astype(np.float32)
         assert ours.predict(x).tolist() == theirs.predict(x).tolist()

@@ -4,8 +4,8 @@ import lightgbm
 import numpy as np
 import pytest
 
-from carprice.members.trees import runner
 from carprice.members.trees.masks import LeafMasks
+from carprice.members.trees.runner import TreeRunner
 from carprice.members.trees.splits import Splits
 
 FOREST = {"boosting": "rf", "bagging_fraction": 0.7, "bagging_freq": 1}
@@ -49,11 +49,11 @@ def asked():
 def test_the_masks_give_the_bits_that_lightgbm_does(settings, asked):
     trees = grown(inputs(0), **settings)
     splits = Splits(trees.model_to_string())
-    x, edges = asked.copy(), splits.edges(1)
+    x, edges = asked.copy(), splits.edges(1) if 1 in splits.used else np.zeros(1)
     x[-len(edges) :, 1] = np.where(np.abs(edges) < 1e-30, 0, edges)  # on the thresholds themselves
     masks, plain = LeafMasks.of(splits), trees.predict(x, num_threads=1)
     assert masks.sums(x).tolist() == plain.tolist()
-    assert masks.sums(x[:1]).tolist() == plain[:1].tolist()
+    assert np.concatenate([masks.sums(few) for few in np.split(x, 30)]).tolist() == plain.tolist()
 
 
 @pytest.mark.parametrize(
@@ -70,18 +70,6 @@ def test_rows_have_the_same_bits_in_a_batch_of_any_size(settings, is_masked, ask
     trees = grown(inputs(0), **settings)
     text, plain = trees.model_to_string(), trees.predict(asked, num_threads=1).tolist()
     assert (LeafMasks.of(Splits(text)) is not None) == is_masked
-    run = runner.TreeRunner(text, asked.shape[1], "boosting" in settings)
-    for size in (0, 1, 3, 20, 1500, 1500, 1500, 100, 1):
+    run = TreeRunner(text, "boosting" in settings)
+    for size in (0, 1, 3, 63, 64, 1500, 1):
         assert run.predict(asked[:size]).tolist() == plain[:size]
-
-
-def test_the_masks_are_made_once_and_only_for_many_rows(asked, monkeypatch):
-    read = []
-    monkeypatch.setattr(runner, "Splits", lambda text: read.append(text) or Splits(text))
-    run = runner.TreeRunner(grown(inputs(0)).model_to_string(), asked.shape[1], is_forest=False)
-    run.predict(asked[:1])
-    run.predict(asked[:100])
-    assert not read
-    for _ in range(6):
-        run.predict(asked)
-    assert len(read) == 1

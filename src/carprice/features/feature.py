@@ -20,7 +20,7 @@ Cut = Literal["step", "band", "value"]
 
 def total(terms: Array) -> Array:
     """Sums of (terms, rows), added in order, so a row gets the same bits alone as in a batch."""
-    if terms.shape[1] == 1 and len(terms):
+    if terms.shape[1] < 8 and len(terms):  # `sum` is slow on a few, and pairwise on one
         return np.asarray(np.add.accumulate(terms)[-1])
     return np.asarray(np.ascontiguousarray(terms).sum(axis=0))
 

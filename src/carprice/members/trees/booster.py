@@ -78,7 +78,7 @@ class Booster(Member, frozen=True):
 
     @cached_property
     def _trees(self) -> TreeRunner:
-        return TreeRunner(self.text, len(self.inputs), self.settings.get("boosting") == "rf")
+        return TreeRunner(self.text, self.settings.get("boosting") == "rf")
 
     def _reader(self, rows: EncodedRows) -> InputReader:
         return self._prepared(rows, lambda layout: InputReader(self.inputs, layout))

@@ -1,4 +1,4 @@
-"""Run many rows through many trees without a branch, after QuickScorer (Lucchese et al., 2015).
+"""Run rows through many trees without a branch, after QuickScorer (Lucchese et al., 2015).
 
 Give each leaf of a tree one bit. A split rules out the leaves on the side that a row does not take,
 whether or not the row would have reached that split. Every leaf but the row's own is ruled out
@@ -8,13 +8,14 @@ where their paths part, so
 
 AND may be taken in any order, so take the splits on one input together. Their thresholds cut it
 into a few *bins*, and within a bin they all decide alike. That gives each input a table, with a row
-for each bin and a mask for each tree. Inputs with few bins share a table, with a row for each
-combination. All the trees then cost a row a few lookups, a few ANDs over contiguous memory, and one
-gather of leaf values. Those are added in LightGBM's order, so the sum has the same bits.
+for each bin and a mask for each tree. All the trees then cost a row a lookup for each input, ANDs
+over contiguous memory, and one gather of leaf values. Those are added in LightGBM's order, so the
+sum has the same bits.
 
 A tree with more leaves than a word has bits takes several words. Those left empty add zero.
 """
 
+from functools import cached_property
 from typing import NamedTuple, Self
 
 import numpy as np
@@ -22,12 +23,13 @@ import numpy as np
 from carprice.base.columns import Array, code_type, encode
 from carprice.features.design import chunks
 from carprice.features.feature import total
-from carprice.members.trees.splits import Splits
+from carprice.members.trees.splits import WORD_BITS, Splits, whole_words
 
-WORD, WORD_BITS = "<u4", 32
+MANY_ROWS = 64
 TABLE_BYTES = 1 << 21  # the most that inputs may share
 RUN_BYTES = 400_000  # of masks at a time, which stay in the processor's cache
-MAX_LEAVES, MAX_TABLES = 128, 32  # past either, too little is gained over walking the trees
+# Past any of these, too little is gained over walking the trees.
+MAX_LEAVES, MAX_INPUTS, MAX_BYTES = 128, 256, 1 << 27
 
 
 class _Input(NamedTuple):
@@ -54,11 +56,16 @@ class _Table(NamedTuple):
 
 
 class LeafMasks:
-    """Made by `of`, and safe to share between threads. `leaf_values` is (trees, leaves)."""
+    """Made by `of`, and safe to share between threads. `edges` are those of each input in use."""
 
-    def __init__(self, tables: list[_Table], leaf_values: Array) -> None:
-        self._tables, self._run_rows = tables, max(1, RUN_BYTES // tables[0].masks[0].nbytes)
-        by_word = _whole_words(leaf_values).reshape(-1, WORD_BITS)
+    def __init__(self, splits: Splits, edges: dict[int, Array]) -> None:
+        self._edges, self._used = edges, np.array(list(edges))
+        owners = np.repeat(self._used, [len(ends) for ends in edges.values()])
+        ends = _pairs(owners, np.concatenate(list(edges.values())))
+        self._bins = np.append(ends, _pairs(self._used, np.full(len(edges), np.nan)))
+        tables = [splits.open_leaves(which, ends) for which, ends in edges.items()]
+        self._masks = np.concatenate([*(t[:-1] for t in tables), *(t[-1:] for t in tables)])
+        by_word = whole_words(splits.leaf_values).reshape(-1, WORD_BITS)
         self._values = np.pad(by_word, [(0, 0), (0, 1)]).ravel()  # the zero is for an empty word
         starts = np.arange(0, len(self._values), WORD_BITS + 1)
         self._starts = starts.astype(code_type(len(self._values)))
@@ -66,52 +73,52 @@ class LeafMasks:
     @classmethod
     def of(cls, splits: Splits) -> Self | None:
         """The tables for these trees, unless they have too many leaves or inputs to gain."""
-        leaves, used = splits.leaf_values.shape[1], np.setdiff1d(splits.inputs, -1).tolist()
-        if not used or leaves > MAX_LEAVES:
+        leaves = splits.leaf_values
+        if leaves.shape[1] > MAX_LEAVES or not 0 < len(splits.used) <= MAX_INPUTS:
             return None
-        alone = _whole_words(np.eye(leaves, dtype=bool))
-        sides = splits.sides(np.packbits(alone, axis=1, bitorder="little").view(WORD))
-        tables: list[_Table] = []
-        for which in sorted(used, key=lambda which: -len(splits.edges(which))):
-            _add(tables, _tabulate(splits, sides, which))
-            if len(tables) > MAX_TABLES:
-                return None
-        return cls(tables, splits.leaf_values)
+        edges = {which: splits.edges(which) for which in splits.used}
+        size = sum(map(len, edges.values())) * whole_words(leaves).size // 8
+        return cls(splits, edges) if size <= MAX_BYTES else None
 
     def sums(self, x: Array) -> Array:
         """The sum of all the trees, (rows,), from (rows, inputs)."""
+        if len(x) < MANY_ROWS:  # the fewest calls
+            bins = self._bins.searchsorted(_pairs(self._used, x.take(self._used, axis=1)))
+            return self._add_up(np.bitwise_and.reduce(self._masks.take(bins.T, axis=0)))
         (first, first_keys), *others = [
             (table.masks, np.sum([entry.read(x) for entry in table.inputs], axis=0))
-            for table in self._tables
+            for table in self._shared_tables
         ]
         sums = np.empty(len(x))
-        for run in chunks(len(x), self._run_rows):
+        for run in chunks(len(x), max(1, RUN_BYTES // first[0].nbytes)):
             left_open = first.take(first_keys[run], axis=0)
             for masks, keys in others:
                 left_open &= masks.take(keys[run], axis=0)
-            left_open -= 1  # bit n becomes n ones, and an empty word all ones
-            leaves = np.bitwise_count(left_open) + self._starts
-            sums[run] = total(self._values.take(leaves.T, mode="wrap"))  # the quickest mode
+            sums[run] = self._add_up(left_open)
         return sums
 
+    def _add_up(self, left_open: Array) -> Array:
+        left_open -= 1  # bit n becomes n ones, and an empty word all ones
+        leaves = np.bitwise_count(left_open) + self._starts
+        return total(self._values.take(leaves.T, mode="wrap"))  # the quickest mode
 
-def _whole_words(by_leaf: Array) -> Array:
-    """With zeros after the last leaf, up to the end of its word."""
-    return np.pad(by_leaf, [(0, 0), (0, -by_leaf.shape[1] % WORD_BITS)])
+    @cached_property
+    def _shared_tables(self) -> list[_Table]:
+        """For many rows, inputs with few bins share a table, with a row for each combination."""
+        tables: list[_Table] = []
+        for which, edges in sorted(self._edges.items(), key=lambda item: -len(item[1])):
+            rows = encode([row.tobytes() for row in self._masks[self._bins.real == which]])
+            distinct = np.frombuffer(b"".join(rows.values), self._masks.dtype)
+            entry = _Input(which, edges, rows.codes.astype(np.intp))
+            _add(tables, _Table([entry], distinct.reshape(len(rows.values), -1)))
+        return tables
 
 
-def _tabulate(splits: Splits, sides: Array, which: int) -> _Table:
-    """The table of one input, in which bins that no tree tells apart share a row."""
-    edges, own = splits.edges(which), splits.inputs == which
-    (left, right), go_left = sides[:, own], splits.go_left(which, np.append(edges, np.nan))
-    ruled_out = np.where(go_left[..., None], right, left)
-    every_leaf = sides[0, :, 0] | sides[1, :, 0]
-    masks = np.tile(every_leaf, (len(go_left), 1, 1))
-    trees, starts = np.unique(own.nonzero()[0], return_index=True)
-    masks[:, trees] &= ~np.bitwise_or.reduceat(ruled_out, starts, axis=1)
-    rows = encode([row.tobytes() for row in masks])
-    distinct = np.frombuffer(b"".join(rows.values), masks.dtype).reshape(len(rows.values), -1)
-    return _Table([_Input(which, edges, rows.codes.astype(np.intp))], distinct)
+def _pairs(inputs: Array, values: Array) -> Array:
+    """Complex numbers sort by input and then by value, with all gaps last: one search finds all."""
+    pairs = np.empty(values.shape, complex)
+    pairs.real, pairs.imag = inputs, values
+    return pairs
 
 
 def _add(tables: list[_Table], new: _Table) -> None:

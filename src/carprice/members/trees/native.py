@@ -1,7 +1,4 @@
-"""Saved trees, run through LightGBM's C API.
-
-Its Python package takes a second to import, and adds half as much again to the time of one row.
-"""
+"""Saved trees, run through LightGBM's C API, since its Python package takes a second to import."""
 
 import ctypes
 import weakref
@@ -16,7 +13,6 @@ import numpy as np
 from carprice.base.columns import Array
 from carprice.base.errors import InputError
 
-FEW_ROWS = 8  # up to here, reading the settings of a batch costs more than a call for each row
 _ONE_THREAD = b"num_threads=1"  # callers bring their own, which a busy machine does not stall
 _FLOAT32, _ROW_MAJOR, _PREDICTIONS, _CONTRIBUTIONS, _FIRST, _ALL = 0, 1, 0, 3, 0, -1
 
@@ -49,33 +45,20 @@ def _library() -> ctypes.CDLL:
 class NativeTrees:
     """From LightGBM's text format. Safe to share between threads."""
 
-    def __init__(self, text: str, inputs: int) -> None:
-        library, count = _library(), ctypes.c_int()
-        self._handle, self._one_row = ctypes.c_void_p(), ctypes.c_void_p()
+    def __init__(self, text: str) -> None:
+        library, count, self._handle = _library(), ctypes.c_int(), ctypes.c_void_p()
         made = ctypes.byref(count), ctypes.byref(self._handle)
         _check(library.LGBM_BoosterLoadModelFromString(text.encode(), *made))
         weakref.finalize(self, library.LGBM_BoosterFree, self._handle).atexit = False
-        settings = _PREDICTIONS, _FIRST, _ALL, _FLOAT32, inputs, _ONE_THREAD
-        prepare = library.LGBM_BoosterPredictForMatSingleRowFastInit
-        _check(prepare(self._handle, *settings, ctypes.byref(self._one_row)))
-        weakref.finalize(self, library.LGBM_FastConfigFree, self._one_row).atexit = False
-        self.count, self._inputs = count.value, inputs
+        self.count = count.value
 
     def predict(self, x: Array) -> Array:
         """(rows,), from C-ordered float32 inputs, (rows, inputs)."""
-        if len(x) > FEW_ROWS or x.shape[1] != self._inputs:
-            return self._run(x, _PREDICTIONS, np.empty(len(x)))
-        return np.array([self._run_one(x[row].tobytes()) for row in range(len(x))])
+        return self._run(x, _PREDICTIONS, np.empty(len(x)))
 
     def contributions(self, x: Array) -> Array:
         """Each input's SHAP value and then the average prediction, (rows, inputs + 1)."""
         return self._run(x, _CONTRIBUTIONS, np.empty((len(x), x.shape[1] + 1)))
-
-    def _run_one(self, row: bytes) -> float:
-        size, log = ctypes.c_int64(), ctypes.c_double()
-        predict = _library().LGBM_BoosterPredictForMatSingleRowFast
-        _check(predict(self._one_row, row, ctypes.byref(size), ctypes.byref(log)))
-        return log.value
 
     def _run(self, x: Array, kind: int, out: Array) -> Array:
         matrix = ctypes.c_void_p(x.ctypes.data), _FLOAT32, *x.shape, _ROW_MAJOR

@@ -1,77 +1,105 @@
-"""LightGBM's text format as arrays: every split of every tree, and the leaves on each side."""
+"""LightGBM's text format as arrays, and the leaves that its splits leave open, as bits."""
 
 import re
-from typing import Any
+from functools import cached_property
 
+import msgspec
 import numpy as np
 
 from carprice.base.columns import Array
 
+WORD, WORD_BITS = "<u4", 32
 _CATEGORICAL, _GAPS_GO_LEFT, _HAS_SEEN_GAPS = 1, 2, 8  # bits of a split's `decision_type`
 
 
-class Splits:
-    """Arrays of splits are (trees, splits), and `leaf_values` is (trees, leaves).
+def whole_words(by_leaf: Array) -> Array:
+    """With zeros after the last leaf of each row, up to the end of its word."""
+    return np.pad(by_leaf, [(0, 0), (0, -by_leaf.shape[1] % WORD_BITS)])
 
-    A tree with fewer than the others is padded with splits whose entry in `inputs` is -1.
+
+class Splits:
+    """`leaf_values` is (trees, leaves), and `used` are the inputs that some split reads.
+
+    Arrays of splits are (trees, splits). A smaller tree is padded with splits on input -1.
     """
 
     def __init__(self, text: str) -> None:
         self._text = text
-        self.leaf_values, self.inputs = self._read("leaf_value", 0.0), self._read("split_feature")
+        self.leaf_values, inputs = self._read("leaf_value", 0.0), self._read("split_feature")
+        self.used = np.flatnonzero(np.bincount(inputs[inputs >= 0])).tolist()
+        self._on = {which: np.nonzero(inputs == which) for which in self.used}
         self._kinds = self._read("decision_type", 0)
         self._thresholds = self._read("threshold", 0.0)
         # The threshold of a categorical split only numbers its set of levels.
         self._is_categorical = self._kinds & _CATEGORICAL > 0
-        self._levels, self._sets = self._read_sets(), np.zeros(self.inputs.shape, np.intp)
+        self._levels, self._sets = self._read_sets(), np.zeros(inputs.shape, np.intp)
         self._sets[self._is_categorical] = np.arange(len(self._levels))
 
     def edges(self, which: int) -> Array:
         """The upper ends of this input's bins, rising to infinity. Gaps are one bin more."""
-        own = self.inputs == which
-        _, levels = self._levels[self._sets[own & self._is_categorical]].nonzero()
-        codes = np.arange(levels.max(initial=-1) + 1)
-        return np.unique([*self._thresholds[own & ~self._is_categorical], *codes, np.inf])
-
-    def go_left(self, which: int, values: Array) -> Array:
-        """Which way each value goes at each split on this input, (values, splits)."""
-        own = self.inputs == which
+        own = self._on[which]
         if self._is_categorical[own].any():
-            codes = np.where(values < self._levels.shape[1], values, -1).astype(np.intp)
-            return np.asarray(self._levels[self._sets[own]].T[codes])
-        kinds, thresholds, values = self._kinds[own], self._thresholds[own], values[:, None]
-        # A gap counts as 0 in an input that had none in training.
-        gaps = np.where(kinds & _HAS_SEEN_GAPS, kinds & _GAPS_GO_LEFT > 0, thresholds >= 0)
-        return np.asarray(np.where(np.isnan(values), gaps, values <= thresholds))
+            last = self._levels[self._sets[own]].nonzero()[1].max(initial=-1)
+            return np.append(np.arange(last + 1), np.inf)
+        return np.array(sorted({*self._thresholds[own].tolist(), np.inf}))
 
-    def sides(self, leaves: Array) -> Array:
-        """The union of the leaves' bits under each split's left and right child.
+    def open_leaves(self, which: int, edges: Array) -> Array:
+        """The leaves that an input's splits leave open in each of its bins, (bins, words)."""
+        own, every_leaf = self._on[which], np.bitwise_or(*self._sides[:, :, 0])
+        (left, right), trees = (side[own] for side in self._sides), own[0]
+        ruled_out = np.zeros((len(edges) + 1, *every_leaf.shape), WORD)
+        if self._is_categorical[own].any():
+            go_left = self._levels[self._sets[own]].T[[*range(len(edges) - 1), -1, -1]]
+        else:
+            kinds, thresholds = self._kinds[own], self._thresholds[own]
+            bins, shape = edges.searchsorted(thresholds), ruled_out.shape
+            ruled_out[:-1] = _from_bin_on(bins + 1, trees, left, shape)[:-1]
+            ruled_out[:-1] |= _from_bin_on(len(edges) - bins, trees, right, shape)[:0:-1]
+            # That leaves the gaps, which count as 0 in an input that had none in training.
+            go_left = np.where(kinds & _HAS_SEEN_GAPS, [kinds & _GAPS_GO_LEFT], thresholds >= 0)
+        starts = np.flatnonzero(np.diff(trees, prepend=-1))
+        passed_by = np.where(go_left[..., None], right, left)
+        ruled_out[-len(go_left) :, trees[starts]] = np.bitwise_or.reduceat(passed_by, starts, 1)
+        return np.reshape(every_leaf & ~ruled_out, (len(ruled_out), -1))
 
-        From (leaves, words) to (2, trees, splits, words).
-        """
-        (trees, splits), each = self.inputs.shape, np.arange(len(self.inputs))
-        children = np.array([self._read("left_child"), self._read("right_child")])
+    @cached_property
+    def _sides(self) -> Array:
+        """The leaves under each split's left and right child, (2, trees, splits, words)."""
+        alone = whole_words(np.eye(self.leaf_values.shape[1], dtype=bool))
+        leaves = np.packbits(alone, axis=1, bitorder="little").view(WORD)
+        (trees, splits), nodes = self._kinds.shape, self._kinds.shape[1] + len(leaves)
         # Child ~n is leaf n, so it counts from the end. Any other is a split after its parent.
-        under = np.zeros((trees, splits + len(leaves), leaves.shape[1]), leaves.dtype)
-        under[:, splits:] = leaves[::-1]
+        children = np.array([self._read("left_child"), self._read("right_child")]) % nodes
+        places = children * trees + np.arange(trees)[:, None]
+        under = np.zeros((nodes, trees, leaves.shape[1]), WORD)
+        under[splits:], flat = leaves[::-1, None], under.reshape(nodes * trees, -1)
         for split in reversed(range(splits)):
-            under[:, split] = np.bitwise_or(*under[each, children[..., split]])
-        return np.asarray(under[each[:, None], children])
+            under[split] = np.bitwise_or(*flat.take(places[..., split], axis=0))
+        return np.asarray(flat.take(places, axis=0))
 
-    def _lines(self, key: str) -> list[list[str]]:
-        return [line.split() for line in re.findall(f"\n{key}=(.*)", self._text)]
-
-    def _read(self, key: str, padding: Any = -1) -> Array:
-        lines = self._lines(key)
-        found = np.full((len(lines), max(map(len, lines))), padding)
-        for row, words in zip(found, lines, strict=True):
-            row[: len(words)] = words
+    def _read(self, key: str, padding: float = -1) -> Array:
+        """The numbers on each line with this key, (lines, most numbers)."""
+        lines = re.findall(f"\n{key}=(.*)", self._text)
+        sizes = np.array([line.count(" ") + bool(line) for line in lines])[:, None]
+        found = np.full((len(lines), int(sizes.max(initial=0))), padding)
+        words, kind = " ".join(lines).split(), list[int] if type(padding) is int else list[float]
+        found[np.arange(found.shape[1]) < sizes] = msgspec.convert(words, kind, strict=False)
         return found
 
     def _read_sets(self) -> Array:
         """Which levels go left at each categorical split, (splits, levels). The last never does."""
-        sizes = [n for ends in self._lines("cat_boundaries") for n in np.diff(np.array(ends, int))]
-        words = np.zeros((len(sizes), max(sizes, default=0) + 1), "<u4")
-        is_given = np.arange(words.shape[1]) < np.array(sizes)[:, None]
-        words[is_given] = [int(word) for line in self._lines("cat_threshold") for word in line]
+        sizes = np.diff(self._read("cat_boundaries"))
+        sizes, given = sizes[sizes > 0], self._read("cat_threshold")
+        words = np.zeros((len(sizes), sizes.max(initial=0) + 1), WORD)
+        words[np.arange(words.shape[1]) < sizes[:, None]] = given[given >= 0]
         return np.unpackbits(words.view(np.uint8), axis=1, bitorder="little").view(bool)
+
+
+def _from_bin_on(bins: Array, trees: Array, leaves: Array, shape: tuple[int, ...]) -> Array:
+    """Each split's `leaves` in its own bin and all later ones, (bins, trees, words)."""
+    found = np.zeros(shape, WORD)
+    places = (bins * shape[1] + trees)[:, None] * shape[2] + np.arange(shape[2])
+    np.bitwise_or.at(found.ravel(), places.ravel(), leaves.ravel())
+    for later in range(1, len(found)):  # several times quicker than `accumulate`
+        found[later] |= found[later - 1]
+    return found
