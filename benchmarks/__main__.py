@@ -5,6 +5,7 @@ import tempfile
 from pathlib import Path
 
 from benchmarks.accuracy import accuracy, ranges, raw_files
+from benchmarks.growth import growth
 from benchmarks.months import next_quarter
 from benchmarks.pipeline import commands, default_million, million, pipeline, shapes
 from benchmarks.prediction import command_line, http, python
@@ -13,7 +14,7 @@ from benchmarks.questions import directions, questions
 _PARTS = (
     *(accuracy, raw_files, ranges, questions, directions, next_quarter),
     *(pipeline, python, command_line, http),
-    *(million, default_million, commands, shapes),
+    *(million, default_million, commands, growth, shapes),
 )
 PARTS = {part.__name__: part for part in _PARTS}
 
