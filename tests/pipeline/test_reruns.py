@@ -33,7 +33,7 @@ def test_only_code_that_a_stage_imports_reruns_it(project):
     assert list(project.path.glob("src/carprice/*/__pycache__"))
     (project / "src/carprice/members/ridge/__pycache__/other.pyc").write_bytes(b"new")
     append_comment(project / "src/carprice/app/cli.py")
-    append_comment(project / "src/carprice/estimators.py")
+    append_comment(project / "src/carprice/estimators/regressor.py")
     assert project.repro() == []
     append_comment(project / "src/carprice/members/ridge/solve.py")
     assert project.repro() == STAGES[2:]

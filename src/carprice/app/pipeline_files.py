@@ -36,7 +36,8 @@ def link_installed(project: Path) -> None:
 def write_fingerprints() -> None:
     """One for each library folder: its code, and the versions of the packages it computes with."""
     Path(FINGERPRINTS).mkdir(parents=True, exist_ok=True)
-    for folder in {marker.parent for marker in PACKAGE.glob("*/__init__.py")} - {PACKAGE / "app"}:
+    folders = {marker.parent for marker in PACKAGE.glob("*/__init__.py")}
+    for folder in folders - {PACKAGE / "app", PACKAGE / "estimators"}:  # no stage imports those
         versions = [INSTALLED / name for name in USED_BY.get(folder.name, [])]
         files = sorted(folder.rglob("*.py")) + versions
         Path(FINGERPRINTS, folder.name).write_text(fingerprint(files))
