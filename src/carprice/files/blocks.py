@@ -1,26 +1,46 @@
 """The regular blocks of a large delimited file, read by Arrow as coded text."""
 
+from collections import deque
+from collections.abc import Iterable, Iterator
+from concurrent.futures import Future, ThreadPoolExecutor
 from typing import Any
 
 import numpy as np
 import pyarrow as pa
+from pyarrow import csv
 
 from carprice.base.columns import Column, code_type, object_array
+from carprice.base.threads import WORKERS
 from carprice.files.arrow import view
 from carprice.files.raw_cells import MAX_CELL_CHARACTERS
 
 
-def read_csv_block(block: str, separator: str, width: int) -> Any:
-    """A table of coded text, or None for ragged rows, an open quote or an overlong cell."""
-    from pyarrow import csv
+def read_blocks(blocks: Iterable[str], separator: str, width: int) -> Iterator[tuple[str, Any]]:
+    """Each block of whole rows, in order, with its table of coded text, or None if it is irregular.
 
+    Threads parse a few blocks ahead, while this one decodes the next or uses the last.
+    """
+    with ThreadPoolExecutor(WORKERS) as pool:
+        ahead: deque[Future[tuple[str, Any]]] = deque()
+        for block in blocks:
+            ahead.append(pool.submit(lambda text: (text, _table(text, separator, width)), block))
+            if len(ahead) > WORKERS:
+                yield ahead.popleft().result()
+        while ahead:
+            yield ahead.popleft().result()
+
+
+def _table(block: str, separator: str, width: int) -> Any:
+    """None for ragged rows, an open quote or an overlong cell."""
     names = [str(position) for position in range(width)]
     # This last row is swallowed if a quote is left open.
     end = ("" if block.endswith(("\n", "\r")) else "\n") + separator.join(["end"] * width)
+    content = (block + end).encode()
     try:
         table = csv.read_csv(
-            pa.BufferReader((block + end).encode()),
-            csv.ReadOptions(column_names=names, block_size=2**21),
+            pa.BufferReader(content),
+            # In one piece, since to cut it Arrow would first scan it for quotes.
+            csv.ReadOptions(column_names=names, block_size=len(content) + 1, use_threads=False),
             csv.ParseOptions(
                 delimiter=separator, newlines_in_values=True, ignore_empty_lines=False
             ),

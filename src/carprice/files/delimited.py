@@ -9,7 +9,7 @@ import io
 import re
 from collections.abc import Iterator
 from dataclasses import replace
-from itertools import islice
+from itertools import chain, islice
 from typing import Any, TextIO
 
 import numpy as np
@@ -22,7 +22,7 @@ from carprice.files.raw_cells import MAX_CELL_CHARACTERS
 
 SEPARATORS = ",|;\t"  # a tie goes to the later one, which is less likely to be part of a cell
 FIRST_BLOCK = 2**18
-BLOCK = 2**23
+BLOCK = 2**22
 WORTH_ARROW = 2**21
 MAX_LINE = 2**24
 
@@ -38,15 +38,9 @@ def read_delimited(source: str, text: TextIO, batch_rows: float) -> Iterator[Raw
     start = start_table(source, rows[header], separator)
     yield from_rows(start, rows[header + 1 :], header + 2, cut_off)
 
-    number, is_large = len(rows) + 1, False
+    number = len(rows) + 1
     regular: list[Any] = []
-    while block := _next_block(source, text, BLOCK):
-        is_large = is_large or len(block) >= WORTH_ARROW
-        table = None
-        if is_large and not spaced:
-            from carprice.files.blocks import read_csv_block
-
-            table = read_csv_block(block, separator, len(start.headers))
+    for block, table in _later_blocks(start, text, spaced):
         if table is not None:
             regular.append(table)
             number += len(table)
@@ -58,6 +52,18 @@ def read_delimited(source: str, text: TextIO, batch_rows: float) -> Iterator[Raw
             number += len(rows)
     if regular:
         yield _from_arrow(start, regular, number)
+
+
+def _later_blocks(start: RawTable, text: TextIO, spaced: bool) -> Iterator[tuple[str, Any]]:
+    """Each block after the top one, with Arrow's table of it or else None."""
+    blocks = iter(lambda: _next_block(start.source, text, BLOCK), "")
+    for block in blocks:
+        if len(block) >= WORTH_ARROW and not spaced:
+            from carprice.files.blocks import read_blocks
+
+            yield from read_blocks(chain([block], blocks), start.separator, len(start.headers))
+        else:
+            yield block, None
 
 
 def next_line(source: str, text: TextIO) -> str:

@@ -1,13 +1,13 @@
 """One reader for training and prediction. A file's content, not its name, tells its format."""
 
+import codecs
 import io
 import re
 import zlib
 from collections.abc import Iterator
+from contextlib import suppress
 from math import inf
 from pathlib import Path
-
-import chardet
 
 from carprice.base.errors import InputError
 from carprice.files.delimited import read_delimited
@@ -15,8 +15,6 @@ from carprice.files.grid import mark_totals
 from carprice.files.packed import check_gzip, open_unpacked
 from carprice.files.raw import RawTable, join_batches
 from carprice.files.records import read_json
-
-__all__ = ["RawTable", "read_batches", "read_file"]
 
 BATCH_ROWS = 50_000
 FORMATS = "CSV, TSV, xlsx, Parquet or JSON Lines"
@@ -60,8 +58,7 @@ def _read_any(path: Path, batch_rows: float) -> Iterator[RawTable]:
 
             yield read_workbook(path, is_zip=start.startswith(b"PK"))
         else:
-            found = chardet.detect(start, max_bytes=DETECTED_BYTES, include_encodings=ENCODINGS)
-            encoding = found["encoding"] if found["encoding"] not in (None, "ascii") else "utf-8"
+            encoding = _encoding(start)
             with io.TextIOWrapper(open_unpacked(path), encoding, newline="") as text:
                 if _JSON_LINE.search(top := start[:1024].decode(encoding, "ignore")):
                     yield read_json(path.name, text, is_list=top.lstrip().startswith("["))
@@ -75,3 +72,15 @@ def _read_any(path: Path, batch_rows: float) -> Iterator[RawTable]:
         raise InputError(f"{path.name} mixes text encodings; save it as UTF-8") from None
     except (OSError, EOFError, ValueError, OverflowError, NotImplementedError, zlib.error) as error:
         raise InputError(f"{path} cannot be read ({error}); give a whole {FORMATS} file") from None
+
+
+def _encoding(start: bytes) -> str:
+    """Most files are valid UTF-8, which spares chardet's 60 ms. With NULs, one may be UTF-16."""
+    if b"\0" not in start:
+        with suppress(UnicodeError):
+            codecs.getincrementaldecoder("utf-8")().decode(start, len(start) < DETECTED_BYTES)
+            return "utf-8-sig" if start.startswith(codecs.BOM_UTF8) else "utf-8"
+    import chardet
+
+    found = chardet.detect(start, max_bytes=DETECTED_BYTES, include_encodings=ENCODINGS)["encoding"]
+    return "utf-8" if found is None or found == "ascii" else found
