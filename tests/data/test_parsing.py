@@ -116,3 +116,14 @@ def test_a_record_reads_like_a_row():
 def test_bad_records(record, cause):
     with pytest.raises(InputError, match=cause):
         Parser(SCHEMA).parse_records([record])
+
+
+def test_a_field_is_found_in_any_spelling_and_under_its_other_header():
+    schema = Schema(SCHEMA.fields, SCHEMA.target, renamed={"power": "engine_hp"})
+    assert {schema.find(label).name for label in ("engineHP", "Engine HP", "Power")} == {
+        "engine_hp"
+    }
+    with pytest.raises(InputError, match=r"^split\.by: 'price' is not an input"):
+        schema.find("Price", "split.by")
+    with pytest.raises(InputError, match=r"no field 'Doors'; choose from engine_hp$"):
+        schema.find("Doors", among=schema.fields[1:2])

@@ -8,10 +8,9 @@ import numpy as np
 from carprice.audit.leaks import Leaks, find_leaks
 from carprice.audit.people import Privacy, judge_privacy
 from carprice.audit.placeholders import is_filler
-from carprice.base.columns import Array, Column, compact
+from carprice.base.columns import Array, Column
 from carprice.base.params import DataParams
-from carprice.data.schema import Field
-from carprice.data.values.convert import convert_column
+from carprice.data.values.convert import as_text
 from carprice.data.values.kinds import Decision, any_numbers, decide, sample_cells
 from carprice.files.raw import RawTable
 
@@ -46,7 +45,7 @@ def infer_columns(raw: RawTable, target: str | Array) -> Inferred:
         decision, numbers = decide(raw, name, cells, prices)
         column = Column(numbers, np.arange(len(numbers)))
         if decision.kind in ("category", "text", "tags"):
-            column = compact(convert_column(cells, Field(name, name, "text"))[0])
+            column = as_text(cells)
         column = Column(column.values, column.codes[judged])
         is_input = decision.kind not in ("ignore", "date")
         if is_input and (found := judge_privacy(decision, cells, column, prices[judged])):

@@ -12,7 +12,7 @@ import numpy as np
 
 from carprice.audit.rough import MEDIAN_TO_SPREAD, bins_of, explain
 from carprice.base.columns import Array, Column
-from carprice.data.keys import repeat_keys
+from carprice.data.keys import first_rows, repeat_keys
 from carprice.data.table import Table, sample_rows
 
 MIN_ROWS = 20
@@ -40,11 +40,9 @@ def is_filler(prices: Array) -> Array:
 def find_placeholders(table: Table) -> Array:
     """The positions of the rows whose price is a placeholder."""
     keys = repeat_keys(table)  # a copy neither adds to a price's repeats nor vouches for it
-    order = np.argsort(keys)
-    starts = np.flatnonzero(np.diff(keys[order], prepend=~keys[order[:1]]))
-    if len(starts) < MIN_ROWS:
+    firsts = first_rows(keys)
+    if len(firsts) < MIN_ROWS:
         return np.arange(0)
-    firsts = np.sort(np.minimum.reduceat(order, starts))
     return np.flatnonzero(np.isin(keys, keys[firsts[_judge(table.take(firsts))]]))
 
 

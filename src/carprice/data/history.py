@@ -8,6 +8,7 @@ import numpy as np
 from carprice.base.columns import Array
 from carprice.base.params import Kind
 from carprice.base.ranks import rank_correlation
+from carprice.data.keys import first_by
 from carprice.data.table import Table, sample
 
 SAMPLE_ROWS = 10_000
@@ -80,8 +81,7 @@ def has_history(table: Table, column: str) -> bool:
     """Whether the newest rows can stand for the future, and leave enough to learn from."""
     days = believable(table.columns[column].cells())
     if table.listings is not None:  # a listing is as old as its first row
-        order = np.argsort(days)
-        days = days[order[np.unique(table.listings[order], return_index=True)[1]]]
+        days = days[first_by(days, table.listings)]
     distinct, counts = np.unique(days[~np.isnan(days)], return_counts=True)
     if counts.sum() < max(MIN_ROWS, 0.8 * len(days)) or len(distinct) < MIN_DATES:
         return False

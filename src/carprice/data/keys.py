@@ -37,12 +37,24 @@ def listing_keys(table: Table) -> Array:
     return row_keys(table) if table.listings is None else table.listings
 
 
+def first_rows(keys: Array) -> Array:
+    """The position of each key's first row, in rising order, (distinct keys,)."""
+    order = np.argsort(keys)  # several times faster than the stable sort of `np.unique`
+    starts = np.flatnonzero(np.diff(keys[order], prepend=~keys[order[:1]]))
+    return np.sort(np.minimum.reduceat(order, starts))
+
+
+def first_by(values: Array, keys: Array) -> Array:
+    """The position of each key's row with the least value, in rising order. NaN comes last."""
+    order = np.argsort(values, kind="stable")
+    return np.sort(order[first_rows(keys[order])])
+
+
 def latest_of_listings(table: Table) -> Table:
     """Of each listing, the row that comes last in the file. Without relistings, every row."""
     if table.listings is None:
         return table
-    order = np.argsort(-table.row_numbers, kind="stable")
-    return table.take(np.sort(order[np.unique(table.listings[order], return_index=True)[1]]))
+    return table.take(first_by(-table.row_numbers, table.listings))
 
 
 def priced_keys(table: Table) -> Array:
@@ -53,7 +65,7 @@ def priced_keys(table: Table) -> Array:
 
 def unrepeated(table: Table) -> Array:
     """The positions, in order, of the rows that repeat no earlier one, price included."""
-    return np.sort(np.unique(priced_keys(table), return_index=True)[1])
+    return first_rows(priced_keys(table))
 
 
 def occurrences(keys: Array) -> Array:

@@ -10,7 +10,7 @@ from msgspec.structs import replace
 
 from carprice.base.columns import Column, remembered
 from carprice.base.errors import CarError, InputError, nearest, suggest
-from carprice.cells.text import clean_name, name_key, shorten
+from carprice.cells.text import name_key, shorten
 from carprice.cells.units import has_same_unit
 from carprice.data.schema import Field, Schema
 from carprice.data.table import Table
@@ -63,8 +63,6 @@ class Parser:
         self._fields = {field.name: field for field in (*schema.fields, target)}
         self._numeric = [field for field in self._fields.values() if field.is_numeric]
         self._known = {*self._fields, *schema.ignored}
-        self._by_key = {name_key(header): name for header, name in schema.renamed.items()}
-        self._by_key |= {name_key(name): name for name in (*schema.ignored, *self._fields)}
         self._examine, self._read = remembered(examine), remembered(_read)
 
     def parse(self, raw: RawTable, with_asking: bool = False) -> Parsed:
@@ -103,8 +101,7 @@ class Parser:
             raise CarError("expected a JSON object of fields and values", row)
         named = {}
         for key, cell in record.items():
-            name = key if key in self._known else clean_name(key)
-            name = name if name in self._known else self._by_key.get(name_key(name), name)
+            name = key if key in self._known else self._schema.name_of(key)
             if name not in self._known and name_key(name) in ASKING:
                 name = self._schema.target.name
             if name not in self._known:
@@ -119,7 +116,7 @@ class Parser:
         """The model's name for each column, whatever its case and spacing, or else its own."""
         names = raw.names
         for place, name in enumerate(raw.names):
-            if name not in self._known and (own := self._by_key.get(name_key(name), name)) != name:
+            if (own := self._schema.name_of(name)) != name:
                 if own in names:
                     raise InputError(f"{raw.source}: two columns stand for {own}; keep one")
                 names = [*names[:place], own, *names[place + 1 :]]

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Mapping
 from datetime import MAXYEAR, date, timedelta
+from functools import cached_property
 from typing import Self
 
 import msgspec
@@ -9,9 +10,9 @@ import numpy as np
 from msgspec.structs import replace
 
 from carprice.base.columns import Array, value_counts
-from carprice.base.errors import InputError, suggest
+from carprice.base.errors import CarError, InputError, suggest
 from carprice.base.params import DateOrder, DecimalMark, Kind
-from carprice.cells.text import WORD, clean_name, shorten
+from carprice.cells.text import WORD, clean_name, name_key, shorten
 from carprice.data.table import Table
 
 SIZE_SHARES = (0.005, 0.5, 0.995)
@@ -72,12 +73,11 @@ class Field(msgspec.Struct, frozen=True, omit_defaults=True, cache_hash=True):
 
         `counts` are the rows that have each number, if not one.
         """
-        counts = np.ones(len(numbers)) if counts is None else counts
-        used = np.isfinite(numbers) & (numbers != 0) & (counts > 0)
+        used = np.isfinite(numbers) & (numbers != 0) & (counts is None or counts > 0)
         if not used.any():
             return replace(self, thousands=False, sizes=())
-        known = np.abs(numbers[used])
-        sizes = np.quantile(known, SIZE_SHARES, weights=counts[used], method="inverted_cdf")
+        known, weights = np.abs(numbers[used]), None if counts is None else counts[used]
+        sizes = np.quantile(known, SIZE_SHARES, weights=weights, method="inverted_cdf")
         thousands = bool((known % 1 == 0).all() and known.max() >= 1000)
         return replace(self, thousands=thousands, sizes=tuple(float(f"{s:.1g}") for s in sizes))
 
@@ -114,7 +114,7 @@ class Style(msgspec.Struct, frozen=True, omit_defaults=True):
         return replace(self, words={name: spelt for name, spelt in words.items() if spelt})
 
 
-class Schema(msgspec.Struct, frozen=True):
+class Schema(msgspec.Struct, frozen=True, dict=True):
     """The inputs, the price, and the training file's other columns.
 
     `date` names the input that dates each price, if any. `renamed` has a column's name by each
@@ -128,12 +128,32 @@ class Schema(msgspec.Struct, frozen=True):
     style: Style = Style()
     renamed: dict[str, str] = {}
 
-    def find(self, label: str, wanted_by: str) -> Field:
-        """The input that a param names."""
-        fields, name = {field.name: field for field in self.fields}, clean_name(label)
-        if name not in fields:
-            raise InputError(f"{wanted_by}: '{name}' is not an input; {suggest(name, fields)}")
-        return fields[name]
+    def name_of(self, label: object) -> str:
+        """The name of the column that a header stands for, in any case or spacing, or its own."""
+        names = self._names
+        return (
+            names.get(label) or names.get(own := clean_name(label)) or names.get(name_key(own), own)
+        )
+
+    @cached_property
+    def _names(self) -> dict[object, str]:
+        """By the name itself, by its `name_key`, and by that of each other header."""
+        names = [*self.ignored, *(field.name for field in (*self.fields, self.target))]
+        keys = [*self.renamed.items(), *zip(names, names, strict=True)]
+        return {**{name_key(header): name for header, name in keys}, **{n: n for n in names}}
+
+    def find(self, label: str, wanted_by: str = "", among: Iterable[Field] | None = None) -> Field:
+        """The input that `label` stands for, as `name_of` reads it, perhaps `among` some only.
+
+        The error for any other label names the param that it is `wanted_by`, or else is a car's.
+        """
+        fields = {field.name: field for field in (self.fields if among is None else among)}
+        if (name := self.name_of(label)) in fields:
+            return fields[name]
+        remedy = suggest(shorten(name), fields)
+        if wanted_by:
+            raise InputError(f"{wanted_by}: '{name}' is not an input; {remedy}")
+        raise CarError(f"the model has no field '{shorten(label)}'; {remedy}")
 
     def seeing(self, table: Table) -> "Schema":
         """With each number's sizes from these rows alone, so that no test row shapes a model."""

@@ -2,15 +2,14 @@
 
 import numpy as np
 
-from carprice.base.columns import Array, compact
+from carprice.base.columns import Array
 from carprice.base.params import DataParams
 from carprice.cells.text import clean_name
 from carprice.data.joining.join import join_files
 from carprice.data.keys import row_keys
-from carprice.data.schema import Field
 from carprice.data.table import Table
 from carprice.data.twins import is_coarse
-from carprice.data.values.convert import convert_column
+from carprice.data.values.convert import as_text
 from carprice.files.raw import RawTable
 
 MOSTLY = 0.8
@@ -26,7 +25,7 @@ def is_correction(old: RawTable, new: RawTable, params: DataParams) -> bool:
     inputs = [clean_name(name) for name, kind in params.columns.items() if kind != "ignore"]
     inputs = [name for name in inputs if name in raw.positions]
     columns = {
-        name: compact(convert_column(raw.column(name), Field(name, name, "text"))[0])
+        name: as_text(raw.column(name))
         for name in [*inputs, raw.find(params.target, "data.target")]
     }
     table, end = Table(columns, raw.row_numbers, np.zeros(len(raw))), len(old)

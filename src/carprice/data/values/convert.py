@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from carprice.base.columns import ONE_CELL, Array, Column, object_array
+from carprice.base.columns import ONE_CELL, Array, Column, compact, object_array
 from carprice.cells.dates import parse_date
 from carprice.cells.numbers import LARGEST, parse_number
 from carprice.cells.private import scrub
@@ -63,6 +63,11 @@ def convert_column(raw: Column, field: Field) -> tuple[Column, Array]:
     unreadable = np.array([value is None for value in values], bool)
     typed = np.array(values, float) if field.is_numeric else object_array([v or "" for v in values])
     return Column(typed, raw.codes), _rows_with(raw.codes, unreadable)
+
+
+def as_text(raw: Column) -> Column:
+    """A raw column of any kind as compact, cleaned text."""
+    return compact(convert_column(raw, Field("", "", "text"))[0])
 
 
 def numbers_with_gaps(values: Array, codes: Array) -> tuple[Column, Array]:

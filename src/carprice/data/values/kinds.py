@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from carprice.base.columns import Array, Column, compact, value_counts
+from carprice.base.columns import Array, Column, value_counts
 from carprice.base.params import DecimalMark, Kind
 from carprice.base.ranks import rank_correlation
 from carprice.cells.dates import parse_date
@@ -13,7 +13,7 @@ from carprice.cells.private import scrub
 from carprice.cells.text import NO_VALUE, clean_text, shorten, split_tags
 from carprice.cells.vocabulary import CURRENCIES, SIZES
 from carprice.data.schema import Field
-from carprice.data.values.convert import convert_column
+from carprice.data.values.convert import as_text
 from carprice.data.values.quantities import Quantities
 from carprice.data.values.spelling import examine
 from carprice.data.values.units import LENDING_SHARE, MIN_REPEATS, Learned, learn_unit
@@ -64,9 +64,12 @@ def sample_cells(raw: RawTable) -> tuple[Array, dict[str, Column]]:
 
 def decide(raw: RawTable, name: str, cells: Column, prices: Array) -> tuple[Decision, Array]:
     """From a sample of a column's cells. Also each row's number or level code, NaN for a gap."""
-    texts = compact(convert_column(cells, Field(name, name, "text"))[0])
     read = any_numbers(cells, name)
-    (kind, reason), numbers = _decide(raw, name, cells, texts, read, prices), read.cells()
+    numbers = read.cells()
+    if _are_measurements(read):  # which spares a wide table the cleaning of a million texts
+        return Decision(name, raw.label(name), "number", "numbers"), numbers
+    texts = as_text(cells)
+    kind, reason = _decide(raw, name, cells, texts, read, prices)
     if kind != "ignore" and any(isinstance(cell, Nested) for cell in cells.values):
         kind, reason = "tags", "lists"
     if kind in ("category", "text"):
@@ -87,6 +90,14 @@ def any_numbers(cells: Column, name: str = "", is_price: bool = False) -> Learne
     mark: DecimalMark = examine("number", cells).verdict or "point"
     field = Field(name, name, "number", decimal_mark=mark, is_price=is_price)
     return learn_unit(Quantities.read(cells, mark), field)
+
+
+def _are_measurements(read: Learned) -> bool:
+    """Many different numbers, some with a fraction, and no unit, word or unreadable cell."""
+    field, known = read.field, read.values[~np.isnan(read.values)]
+    if field.unit or field.gap_word or read.telling_rows or read.led_rows or np.isinf(known).any():
+        return False
+    return len(np.unique(known)) >= MANY_VALUES and bool((known % 1).any())
 
 
 def _decide(

@@ -17,7 +17,7 @@ from carprice.data.schema import Field
 from carprice.files.raw import RawTable
 
 WITNESSES = 2_000
-ENOUGH_VOTES = 100
+ENOUGH_VOTES = 100  # of which a majority ends the count
 MILS = {"BHD", "IQD", "JOD", "KWD", "LYD", "OMR", "TND"}
 _READINGS: dict[str, tuple[Callable[[str, Any], object], str, str]] = {
     "number": (parse_number, "point", "comma"),
@@ -60,7 +60,7 @@ def examine(kind: str, cells: Column) -> Votes:
         first, second = parse(cell, one), parse(cell, other)
         if (first is None) != (second is None):
             votes[other if first is None else one] += 1
-            if votes.total() == ENOUGH_VOTES:
+            if votes.total() == ENOUGH_VOTES or 2 * max(votes.values()) > ENOUGH_VOTES:
                 break
         elif first != second and repr(first) != repr(second):  # as text, NaN equals NaN
             doubtful.append(cell)
