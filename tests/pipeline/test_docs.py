@@ -9,7 +9,9 @@ import pytest
 from carprice.base.params import Params
 from projects import ROOT, Project, stages_run, write_sample
 
-PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
+PAGES = sorted(
+    page for folder in (".", "docs", "benchmarks") for page in (ROOT / folder).glob("*.md")
+)
 # `make` has installed this environment, this is `make test`, and tests/web starts the service.
 RUN_ELSEWHERE = ("python3 -m venv", "pip install", "make test", "carprice serve")
 
@@ -38,7 +40,7 @@ def test_the_readmes_commands_and_the_python_examples(tmp_path):
     assert re.search(r"^ +[\d,]+  Morvaro [Tt]rekekel, row \d+", output, re.MULTILINE)
     assert stages_run(output).count("featurize") == 3
     assert (tmp_path / "prices/priced.xlsx").stat().st_size
-    project.run(f"{sys.executable} -c", "".join(blocks("docs/model.md", "python")))
+    project.run(f"{sys.executable} -c", "".join(blocks("docs/api.md", "python")))
     assert "Price: " in project.run("carprice predict --model my_model.json year=2016")
 
 
@@ -51,10 +53,11 @@ def test_every_param_and_metric_is_documented(trained):
     assert [key for key in keys if not re.search(rf"[`.]{key}`", page)] == []
 
 
-@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: str(page.relative_to(ROOT)))
 def test_links_lead_somewhere(page):
-    for target, anchor in re.findall(r"\]\(([^):#]+)#?([^):]*)\)", page.read_text()):
-        assert (page.parent / target).exists()
+    for target, anchor in re.findall(r"\]\(([^):#]*)#?([^):]*)\)", page.read_text()):
+        linked = page.parent / target if target else page
+        assert linked.exists()
         if anchor:
-            headings = re.findall(r"^#+ (.*)", (page.parent / target).read_text(), re.MULTILINE)
+            headings = re.findall(r"^#+ (.*)", linked.read_text(), re.MULTILINE)
             assert anchor in [re.sub(r"[^\w -]", "", h.lower()).replace(" ", "-") for h in headings]
