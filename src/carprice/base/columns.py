@@ -1,7 +1,6 @@
 """A column is its distinct values and a code for each row, so work is done once for each value."""
 
 from collections.abc import Callable, Collection, Sequence
-from functools import lru_cache
 from itertools import accumulate
 from typing import Any, TypeVar
 
@@ -97,11 +96,20 @@ def join_columns(parts: Sequence[Column]) -> Column:
     return Column(values, np.concatenate(codes))
 
 
-def remembered(work: Callable[..., T]) -> Callable[..., T]:
-    """`work`, with its results kept where its last argument is a column of one small cell.
+class Remembered(dict[tuple[Any, ...], T]):
+    """`Remembered(work)[a, b]` is `work(a, b)`, kept where the last is a column of one small cell.
 
     One car is made of those. The same cell gives the same column, and so the same result at each
-    step from text to features. Callers must not change a result.
+    step from text to features, for the cost of a lookup. Callers must not change a result.
     """
-    recall = lru_cache(REMEMBERED_CELLS)(work)
-    return lambda *given: recall(*given) if given[-1].codes is ONE_CELL else work(*given)
+
+    def __init__(self, work: Callable[..., T]) -> None:
+        self._work = work
+
+    def __missing__(self, given: tuple[Any, ...]) -> T:
+        found = self._work(*given)
+        if given[-1].codes is ONE_CELL:
+            if len(self) >= REMEMBERED_CELLS:
+                self.clear()
+            self[given] = found
+        return found

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from msgspec.structs import replace
 
-from carprice.base.columns import Column, remembered
+from carprice.base.columns import Column, Remembered
 from carprice.base.errors import CarError, InputError, nearest, suggest
 from carprice.cells.text import name_key, shorten
 from carprice.cells.units import has_same_unit
@@ -63,7 +63,7 @@ class Parser:
         self._fields = {field.name: field for field in (*schema.fields, target)}
         self._numeric = [field for field in self._fields.values() if field.is_numeric]
         self._known = {*self._fields, *schema.ignored}
-        self._examine, self._read = remembered(examine), remembered(_read)
+        self._examine, self._read = Remembered(examine), Remembered(_read)
 
     def parse(self, raw: RawTable, with_asking: bool = False) -> Parsed:
         """A file or a frame. It may have columns of its own, unless they look misspelt.
@@ -128,11 +128,11 @@ class Parser:
         if self._as_of is not None:
             given[self._schema.date] = Column(np.array([self._as_of]), np.zeros(len(raw), np.intp))
         text = (f for f in self._numeric if f.name in given and given[f.name].values.dtype == "O")
-        votes = {field: self._examine(field.kind, given[field.name]) for field in text}
+        votes = {field: self._examine[field.kind, given[field.name]] for field in text}
         columns, unreadable, absent = {}, [], blank(len(raw))
         for name, field in self._fields.items():
             spelling = adapt_spelling(raw, field, votes) if votes and field in votes else AS_TRAINED
-            columns[name], faults = self._read(field, spelling, given.get(name, absent))
+            columns[name], faults = self._read[field, spelling, given.get(name, absent)]
             if faults and (with_asking or not field.is_price):
                 unreadable += faults
         prices = columns.pop(self._schema.target.name).cells()

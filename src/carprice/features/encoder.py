@@ -1,30 +1,28 @@
 """From typed rows to the few numbers a row that prices, ranges and reasons are computed from."""
 
 from collections.abc import Callable, Container, Iterator
-from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
 
-from carprice.base.columns import ONE_CELL, Array, Column, remembered
+from carprice.base.columns import ONE_CELL, Array, Column, Remembered
 from carprice.data.table import Table
 from carprice.features.design import Layout, chunks
 from carprice.features.feature import total
 from carprice.features.spec import Spec
 
 
-@dataclass
 class EncodedRows:
-    """Some rows of a table.
+    """Some rows of a table, as three arrays that are `stacked` in one.
 
     `effects` and `noises` are each feature's share of two products X @ w, crosses aside: the log
     price and the log of its noise, (features, rows). `variables` is (variables, rows).
     """
 
-    layout: Layout
-    effects: Array
-    noises: Array
-    variables: Array
+    def __init__(self, layout: Layout, stacked: Array) -> None:
+        self.layout, self.stacked, count = layout, stacked, len(layout.spec.features)
+        self.effects, self.noises = stacked[:count], stacked[count : 2 * count]
+        self.variables = stacked[2 * count :]
 
     @cached_property
     def crosses(self) -> tuple[Array, Array]:
@@ -36,15 +34,9 @@ class EncodedRows:
 
         `lenders` is (rows, copies) of places among `others`, and `is_borrowed` (features, rows).
         """
-
-        def splice(own: Array, lent: Array, mask: Array) -> Array:
-            copies = np.where(mask[:, None], lent.take(lenders.T, axis=1), own[:, None])
-            return copies.reshape(len(own), lenders.size)
-
-        effects = splice(self.effects, others.effects, is_borrowed)
-        noises = splice(self.noises, others.noises, is_borrowed)
-        variables = splice(self.variables, others.variables, is_borrowed[self.layout.features])
-        return EncodedRows(self.layout, effects, noises, variables)
+        mask = np.concatenate([is_borrowed, is_borrowed, is_borrowed.take(self.layout.features, 0)])
+        copies = np.where(mask[:, None], others.stacked.take(lenders.T, 1), self.stacked[:, None])
+        return EncodedRows(self.layout, copies.reshape(len(mask), lenders.size))
 
 
 class Encoder:
@@ -62,7 +54,7 @@ class Encoder:
         variables = np.setdiff1d(np.arange(sizes.sum()), [starts, starts + 1])
         self._order = np.concatenate([starts, starts + 1, variables])
         self._zeros = [np.zeros((size, 1)) for size in sizes]
-        self._summary = remembered(self._summarise)
+        self._summary = Remembered(self._summarise)
 
     def encode(self, table: Table) -> Iterator[EncodedRows]:
         """All the rows, a run at a time."""
@@ -74,10 +66,9 @@ class Encoder:
         """A function from positions in the table to those rows. `skipped` features are zeros."""
         alike = ONE_CELL if len(table) == 1 else np.zeros(len(table), np.intp)
         parts = [
-            (self._zeros[n], alike) if n in skipped else self._summary(n, *feature.inputs(table))
+            (self._zeros[n], alike) if n in skipped else self._summary[n, *feature.inputs(table)]
             for n, feature in enumerate(self.layout.spec.features)
         ]
-        count = len(parts)
 
         def read(rows: Array | slice) -> EncodedRows:
             found = [
@@ -85,9 +76,7 @@ class Encoder:
                 for summary, codes in parts
             ]
             stacked = np.concatenate(found or [np.empty((0, len(alike[rows])))])
-            stacked = stacked.take(self._order, axis=0)
-            effects, noises = stacked[:count], stacked[count : 2 * count]
-            return EncodedRows(self.layout, effects, noises, stacked[2 * count :])
+            return EncodedRows(self.layout, stacked.take(self._order, axis=0))
 
         return read
 

@@ -4,14 +4,14 @@ from functools import cached_property
 
 import numpy as np
 
-from carprice.base.columns import Array, Column, remembered
+from carprice.base.columns import Array, Column, Remembered
 from carprice.data.schema import Field
 from carprice.data.table import Table
 from carprice.features import text
 from carprice.features.curves import Curve
 from carprice.features.feature import Block, Encoded, Feature, Variable
 
-_has_gaps = remembered(lambda column: bool(np.isnan(column.values).any()))
+_has_gaps = Remembered(lambda column: bool(np.isnan(column.values).any()))
 
 
 class Number(Feature, frozen=True, tag="number"):
@@ -74,7 +74,7 @@ class Number(Feature, frozen=True, tag="number"):
 
     def inputs(self, table: Table) -> tuple[Column, ...]:
         column = table.columns[self.column]
-        if self.fill_by and _has_gaps(column):
+        if self.fill_by and _has_gaps[column,]:
             return column, table.columns[self.fill_by]
         return (column,)
 

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from carprice.base.columns import Column, is_gap, remembered
+from carprice.base.columns import Column, Remembered, is_gap
 from carprice.base.errors import nearest
 from carprice.cells.text import shorten
 from carprice.data.display import Naming
@@ -48,7 +48,7 @@ class FieldNotes:
         self._vocabulary = next((feature for feature in reversed(own) if feature.choices()), None)
         self._drops_far = bool(saved.pools)
         self._unknown = lru_cache(REMEMBERED_SPELLINGS)(self._describe_unknown)
-        self.of = remembered(self._of_column)
+        self.of = Remembered(self._of_column)
 
     def _of_column(self, column: Column) -> ByKind:
         values, gaps = column.values, is_gap(column.values)

@@ -45,7 +45,7 @@ class Notes:
         """The notes in order, each under the name of the field whose value is odd, or a Topic."""
         saved = self._predictor.saved
         asked = saved.market.for_members(table) if saved.market else table
-        found = {name: field.of(asked.columns[name]) for name, field in self._fields.items()}
+        found = {name: field.of[asked.columns[name],] for name, field in self._fields.items()}
         known, unknown = self._predictor.blanks(table)
         yield from ((name, of.far) for name, of in found.items() if of.far.rows)
         yield from ((p.fine, _odd_pairs(p, self._naming, table)) for p in saved.pairings)

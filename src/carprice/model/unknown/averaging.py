@@ -17,7 +17,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from carprice.base.columns import Array, Column, compact, remembered
+from carprice.base.columns import Array, Column, Remembered, compact
 from carprice.base.threads import in_threads
 from carprice.data.keys import code_keys
 from carprice.data.table import Table
@@ -89,7 +89,7 @@ class Averager:
         self._studied = np.array([names.index(name) for name in pools.shares], np.intp)
         self._bases = np.repeat(np.arange(len(pools.bases)), pools.widths)  # of each part of x
         self.kernel, self._curves = Kernel(pools, self.regression), Curves(pools, self.regression)
-        self._read = remembered(self._read_basis)
+        self._read = Remembered(self._read_basis)
         self.prepared = lru_cache(REMEMBERED_PATTERNS)(self._prepare)
         self._local_of_one = lru_cache(REMEMBERED_QUESTIONS)(self._fit_one)
 
@@ -124,7 +124,7 @@ class Averager:
         return np.where(self.regression.is_directed, 0, x)
 
     def _reader(self, table: Table, unknown: Array) -> Callable[[slice], _Asked]:
-        parts = [self._read(n, table.columns[b.column]) for n, b in enumerate(self.pools.bases)]
+        parts = [self._read[n, table.columns[b.column]] for n, b in enumerate(self.pools.bases)]
 
         def read(rows: slice) -> _Asked:
             x = np.concatenate([vectors.take(codes[rows], 0) for vectors, _, codes in parts], 1)

@@ -6,7 +6,7 @@ from typing import NamedTuple
 import msgspec
 import numpy as np
 
-from carprice.base.columns import Array, Column, is_gap, remembered
+from carprice.base.columns import Array, Column, Remembered, is_gap
 from carprice.data.table import Table
 
 FAR_SPANS = 2.0  # beyond either end of the training range
@@ -55,42 +55,45 @@ class BlankFinder:
         self, limits: Mapping[str, tuple[float, float] | None], common: Mapping[str, CommonBlank]
     ) -> None:
         self._limits, self._common = limits, common
-        self._is_rare = np.array([name not in common for name in limits])
-        self._gaps, self._rules_out = remembered(self._find_gaps), remembered(self._find_levels)
+        self._places = {name: place for place, name in enumerate(limits)}
+        self._is_rare = np.array([name not in common for name in limits], bool)[:, None]
+        self._most_blanks = int(MAX_BLANK_SHARE * self._is_rare.sum())
+        self._gaps, self._rules_out = Remembered(self._find_gaps), Remembered(self._find_levels)
 
     def find(self, table: Table) -> Blanks:
         """A row that lacks many of the fields that whole rows have is a question, not a listing.
 
         None of its blanks is a value.
         """
-        found = {n: gaps for n in self._limits if (gaps := self._gaps(n, table.columns[n]))}
-        suspect = {n: self._is_suspect(n, table, gaps) for n, gaps in found.items()}
-        if not any(map(np.count_nonzero, suspect.values())):
+        found = {n: gaps for n in self._limits if (gaps := self._gaps[n, table.columns[n]])}
+        suspect = {n: self._is_suspect(n, table, found[n]) for n in self._common if n in found}
+        if len(found) == len(suspect) and not any(map(np.count_nonzero, suspect.values())):
             return Blanks(table, None)
-        blank, unknown = np.zeros((2, len(self._limits), len(table)), bool)
-        for place, name in enumerate(self._limits):
-            if name in found:
-                blank[place], unknown[place] = found[name].rows, suspect[name]
-        lacking = blank[self._is_rare].sum(axis=0)
-        unknown |= blank & (lacking > MAX_BLANK_SHARE * self._is_rare.sum())
+        blank = np.zeros((len(self._limits), len(table)), bool)
+        for name, gaps in found.items():
+            blank[self._places[name]] = gaps.rows
+        unknown = blank & self._is_rare
+        unknown |= blank & (np.add.reduce(unknown) > self._most_blanks)
+        for name, rows in suspect.items():
+            unknown[self._places[name]] |= rows
+        if not np.count_nonzero(unknown):
+            return Blanks(table, None)
         columns = table.columns | {name: gaps.column for name, gaps in found.items()}
         return Blanks(Table(columns, table.row_numbers, table.prices), unknown.T)
 
     def _is_suspect(self, name: str, table: Table, gaps: _Gaps) -> Array:
-        """The rows whose gap in this column is unknown, however whole they are."""
-        if not (rule := self._common.get(name)):
-            return gaps.rows
-        if rule.told_by is None:
+        """The rows whose gap in a commonly blank column is unknown, however whole they are."""
+        if (teller := self._common[name].told_by) is None:
             return gaps.far_rows
-        return gaps.far_rows | gaps.rows & self._rules_out(name, table.columns[rule.told_by])
+        return gaps.far_rows | gaps.rows & self._rules_out[name, table.columns[teller]]
 
     def _find_gaps(self, name: str, column: Column) -> _Gaps | None:
-        limits = self._limits[name]
-        far = is_far(column.values, limits) if limits else np.zeros(len(column.values), bool)
-        if far.any():
-            column = Column(np.where(far, np.nan, column.values), column.codes)
-        if not (gaps := is_gap(column.values)).any():
+        limits, values = self._limits[name], column.values
+        far = is_far(values, limits) if limits else np.zeros(len(values), bool)
+        if not np.count_nonzero(gaps := is_gap(values) | far):
             return None
+        if far.any():
+            column = Column(np.where(far, np.nan, values), column.codes)
         return _Gaps(column, gaps.take(column.codes), far.take(column.codes))
 
     def _find_levels(self, name: str, teller: Column) -> Array:
