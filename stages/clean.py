@@ -6,7 +6,7 @@ from carprice.base.progress import progress
 from carprice.base.writes import write_json
 from carprice.cells.text import printable
 from carprice.data.clean import clean
-from carprice.data.cleaning.account import describe_versions
+from carprice.data.cleaning.issues import describe_versions
 from carprice.data.joining.join import read_table
 from carprice.data.store import save_table
 from stages import common as io

@@ -6,7 +6,7 @@ import pytest
 
 from carprice.base.errors import InputError
 from carprice.data.parse import Parser
-from carprice.data.schema import Schema
+from carprice.data.schema import Field, Schema
 from carprice.data.values.kinds import decide
 from carprice.data.values.typed import type_columns
 from carprice.estimators import PriceRegressor
@@ -20,7 +20,7 @@ LITRES = RANDOM.choice([1.2, 1.6, 2.0, 3.0], 400)
 
 def trained(cells, name="x"):
     raw = from_frame(pd.DataFrame({name: list(cells)}))
-    return type_columns(raw, {name: "number"}, {}, target="price")[name]
+    return type_columns(raw, [Field(name, name, "number", is_price=name == "price")], {})[name]
 
 
 def mixed(values, usual, odd, every):

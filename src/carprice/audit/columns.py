@@ -11,7 +11,8 @@ from carprice.audit.placeholders import is_filler
 from carprice.base.columns import Array, Column
 from carprice.base.params import DataParams
 from carprice.data.values.convert import as_text
-from carprice.data.values.kinds import Decision, any_numbers, decide, sample_cells
+from carprice.data.values.kinds import Decision, decide, sample_cells
+from carprice.data.values.units import any_numbers
 from carprice.files.raw import RawTable
 
 
@@ -46,7 +47,7 @@ def infer_columns(raw: RawTable, target: str | Array) -> Inferred:
         column = Column(numbers, np.arange(len(numbers)))
         if decision.kind in ("category", "text", "tags"):
             column = as_text(cells)
-        column = Column(column.values, column.codes[judged])
+        column = column.take(judged)
         is_input = decision.kind not in ("ignore", "date")
         if is_input and (found := judge_privacy(decision, cells, column, prices[judged])):
             privacy[name] = found

@@ -134,7 +134,7 @@ def _error_alone(values: Array, logs: Array) -> float:
 def _carries_the_rest(values: Array, rest: dict[str, Column], logs: Array) -> bool:
     """The values beat the other columns, which explain the price and yet add nothing to them."""
     rows = _given(values)
-    rest, logs = {n: Column(c.values, c.codes[rows]) for n, c in rest.items()}, logs[rows]
+    rest, logs = {n: c.take(rows) for n, c in rest.items()}, logs[rows]
     errors, without = explain({"": _numbers(values[rows])}, logs).errors, explain(rest, logs)
     alone, others, total = spread(errors), spread(without.errors), spread(logs - np.median(logs))
     if alone > min(BETTER * others, NEAR) or others > 0.9 * total:

@@ -29,6 +29,15 @@ class Column(msgspec.Struct, frozen=True, eq=False):
         """Each row's value, (rows,)."""
         return self.values[self.codes]
 
+    def take(self, rows: Array | slice) -> "Column":
+        """The rows at these positions, over the same values."""
+        return Column(self.values, self.codes[rows])
+
+    def excerpt(self, rows: Array) -> "Column":
+        """The rows at these positions, over only the values that they use."""
+        used, codes = np.unique(self.codes[rows], return_inverse=True)
+        return Column(self.values[used], codes)
+
 
 def code_type(count: int) -> np.dtype[Any]:
     """The smallest integer type that can index `count` values."""

@@ -41,6 +41,11 @@ def parse_date(cell: object, order: DateOrder = "day_first") -> float | None:
         return None
 
 
+def any_date(cell: object) -> float | None:
+    """As `parse_date`, with the day first or else the month."""
+    return parse_date(cell) or parse_date(cell, "month_first")
+
+
 def _calendar_day(parts: list[str], order: DateOrder) -> date:
     if len(parts) == 2:
         month, year = parts if len(parts[0]) != 4 or parts[0] in _MONTHS else parts[::-1]

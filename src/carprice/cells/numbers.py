@@ -1,6 +1,7 @@
 """A cell as a quantity: sign, currency, number, scale, unit and remark."""
 
 import re
+from decimal import Decimal
 from math import isclose, nan
 from typing import NamedTuple
 
@@ -66,6 +67,12 @@ def is_number(cell: object) -> bool:
         return False
     words = number.label.words
     return not number.label.leads and "_" not in words and (not words or fold(cell)[0].isdigit())
+
+
+def write_number(number: float, shift: int = 0) -> str:
+    """All the digits of number × 10**shift. 1.234 gets a zero, or it might pass for thousands."""
+    text = f"{Decimal(repr(number)).scaleb(shift).normalize():f}"
+    return text + "0" * (text[-4:-3] == ".")
 
 
 def _parse(text: str, mark: DecimalMark) -> Quantity | None:

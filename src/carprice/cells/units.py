@@ -1,4 +1,7 @@
-"""Converting between units of one dimension. Currencies are only ever the same or not."""
+"""Converting between units of one dimension, and the unit that a header states.
+
+Currencies are only ever the same or not.
+"""
 
 import re
 from functools import lru_cache
@@ -43,26 +46,23 @@ def is_money(unit: str) -> bool:
     return unit in CURRENCIES and unit not in SIZES
 
 
-def header_unit(name: str) -> str:
-    """The unit or currency in a column's name, as in `mileage_(km)` or `price_eur`, or ""."""
+def header_unit(name: str, like: str = "") -> str:
+    """The last unit or currency in a cleaned name, as in `mileage_(km)` or `price_eur`, or "".
+
+    With `like`, only a unit of the same dimension counts, or for a currency only a currency.
+    """
     for place, part in enumerate(reversed(name.split("_"))):
         word = word_key(part.strip("()[],"))
-        if word in UNITS and not (place and is_doubtful(word)):  # price_in_eur is not in inches
-            return UNITS[word]
-        if is_money(word) and not is_doubtful(word):
+        unit = "" if is_money(like) else UNITS.get(word, "")
+        is_clear = not (place and is_doubtful(word))  # price_in_eur is not in inches
+        if unit and (conversion(like, unit) if like else is_clear):
+            return unit
+        if is_money(word) and not is_doubtful(word) and (is_money(like) or not like):
             return word
     return ""
 
 
 def has_same_unit(one: str, other: str) -> bool:
-    """Unless the two names state different units."""
+    """Whether two cleaned names can stand for one column, as they state no different units."""
     units = header_unit(one), header_unit(other)
     return not all(units) or conversion(*units) == 1
-
-
-def named_unit(name: str, like: str) -> str:
-    """The unit or currency in a column's name that is of the same kind as `like`, or ""."""
-    words = [word_key(word.strip("()[],")) for word in reversed(name.split("_"))]
-    if is_money(like):
-        return next((word for word in words if is_money(word) and not is_doubtful(word)), "")
-    return next((UNITS[w] for w in words if w in UNITS and conversion(like, UNITS[w])), "")

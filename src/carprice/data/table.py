@@ -50,7 +50,7 @@ class Table(msgspec.Struct, frozen=True):
 
     def take(self, rows: Array | slice) -> "Table":
         """These rows, over the same distinct values."""
-        columns = {name: Column(c.values, c.codes[rows]) for name, c in self.columns.items()}
+        columns = {name: column.take(rows) for name, column in self.columns.items()}
         listings, weights = (a if a is None else a[rows] for a in (self.listings, self.weights))
         numbers, prices = self.row_numbers[rows], self.prices[rows]
         return Table(columns, numbers, prices, listings, self.files, weights)

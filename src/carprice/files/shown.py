@@ -4,13 +4,12 @@ import re
 from collections.abc import Callable
 from dataclasses import dataclass
 from datetime import time, timedelta
-from decimal import Decimal
 from functools import lru_cache, partial
 from typing import Any
 from unicodedata import category
 
 from carprice.base.columns import REMEMBERED_CELLS
-from carprice.cells.numbers import parse_number
+from carprice.cells.numbers import parse_number, write_number
 
 DURATION_FORMAT = "[h]:mm:ss"
 # Quoted text, an escape, a currency, other brackets, padding, or one character.
@@ -36,7 +35,7 @@ class Shown:
 
 def show_duration(span: timedelta, code: str = DURATION_FORMAT) -> Shown:
     """A length of time, in hours."""
-    return Shown(f"{_digits(span / timedelta(hours=1))} h", span, code)
+    return Shown(f"{write_number(span / timedelta(hours=1))} h", span, code)
 
 
 def shower(code: str) -> Callable[[Any], Any] | None:
@@ -66,7 +65,7 @@ def shower(code: str) -> Callable[[Any], Any] | None:
 def _show_number(before: str, after: str, shift: int, code: str, cell: Any) -> Any:
     if type(cell) not in (int, float):
         return cell
-    return Shown(f"{'-' * (cell < 0)}{before}{_digits(abs(cell), shift)}{after}", cell, code)
+    return Shown(f"{'-' * (cell < 0)}{before}{write_number(abs(cell), shift)}{after}", cell, code)
 
 
 def _show_time(code: str, cell: Any) -> Any:
@@ -79,9 +78,3 @@ def _show_time(code: str, cell: Any) -> Any:
     text = f"{hour:0{1 + ('hh' in code.lower())}}:{cell.minute:02}"
     text += f":{cell.second:02}" if has_seconds else ""
     return Shown(text + (" AM", " PM")[cell.hour >= 12] * has_half, cell, code)
-
-
-def _digits(number: float, shift: int = 0) -> str:
-    """All the digits of number × 10**shift. 1.234 gets a zero, or it might pass for thousands."""
-    text = f"{Decimal(repr(number)).scaleb(shift).normalize():f}"
-    return text + "0" * (text[-4:-3] == ".")

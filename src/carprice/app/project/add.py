@@ -32,7 +32,7 @@ from carprice.base.progress import progress
 from carprice.base.writes import write_bytes
 from carprice.cells.text import clean_name
 from carprice.data.clean import Cleaned, clean
-from carprice.data.cleaning.account import describe_versions
+from carprice.data.cleaning.issues import describe_versions
 from carprice.data.history import find_date
 from carprice.data.joining.corrections import is_correction
 from carprice.data.joining.join import join_files

@@ -16,7 +16,7 @@ from carprice.base.params import DataParams, Kind, Params, SplitParams, parse_pa
 from carprice.base.progress import progress
 from carprice.cells.text import clean_name
 from carprice.data.clean import Cleaned, clean
-from carprice.data.cleaning.account import describe_versions
+from carprice.data.cleaning.issues import describe_versions
 from carprice.data.history import find_date, has_history
 from carprice.data.split import split_rows, with_exact_shares
 from carprice.data.table import Table, sample

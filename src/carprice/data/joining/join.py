@@ -14,7 +14,7 @@ from carprice.cells.text import clean_name, name_key, word_key
 from carprice.data.joining.renames import find_renames, sampled, with_names
 from carprice.data.joining.respelling import Part, Respelt, respell_dates, respell_numbers
 from carprice.data.schema import Field
-from carprice.data.values.kinds import decide
+from carprice.data.values.kinds import kind_of
 from carprice.files.folder import list_folder
 from carprice.files.raw import RawTable, join_batches, row_starts
 from carprice.files.raw_cells import blank
@@ -145,8 +145,7 @@ def _respell(name: str, first: RawTable, parts: list[Part], params: DataParams) 
     is_price = name_key(name) == name_key(params.target)
     kind = "number" if is_price else kinds.get(name)
     if kind is None or (kind == "ignore" and name in map(clean_name, params.filters)):
-        cells = sampled(parts[0].cells)
-        kind = decide(first, parts[0].name, cells, np.full(len(cells.codes), np.nan))[0].kind
+        kind = kind_of(first, parts[0].name, sampled(parts[0].cells))
     if kind == "date":
         yield from respell_dates(parts, orders.get(name))
     elif kind == "number":

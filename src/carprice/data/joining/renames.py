@@ -11,11 +11,12 @@ import numpy as np
 
 from carprice.base.columns import Array, Column
 from carprice.base.params import Kind
-from carprice.cells.dates import parse_date
+from carprice.cells.dates import any_date
 from carprice.cells.text import clean_name, clean_text, name_key
 from carprice.cells.units import conversion, header_unit
 from carprice.data.table import sample_rows
-from carprice.data.values.kinds import MOSTLY, any_numbers
+from carprice.data.values.kinds import MOSTLY
+from carprice.data.values.units import any_numbers
 from carprice.files.raw import RawTable
 
 SAMPLE_ROWS = 500
@@ -37,10 +38,7 @@ class _Profile(NamedTuple):
 
 def sampled(cells: Column) -> Column:
     """A few of a raw column's rows, over their own values."""
-    used, codes = np.unique(
-        cells.codes[sample_rows(len(cells.codes), SAMPLE_ROWS)], return_inverse=True
-    )
-    return Column(cells.values[used], codes)
+    return cells.excerpt(sample_rows(len(cells.codes), SAMPLE_ROWS))
 
 
 def with_names(raw: RawTable, renamed: Mapping[str, str]) -> RawTable:
@@ -70,7 +68,7 @@ def _profile(name: str, cells: Column) -> _Profile:
     cells = sampled(cells)
     texts = list(filter(None, map(clean_text, cells.cells().tolist())))
     numbers = any_numbers(cells, name).cells()
-    days = np.array([parse_date(t) or parse_date(t, "month_first") for t in texts], float)
+    days = np.array([any_date(text) for text in texts], float)
     readings: dict[Kind, Array] = {"number": numbers, "date": days}
     for kind, values in readings.items():
         if np.isfinite(values).sum() >= MOSTLY * len(texts) > 0:

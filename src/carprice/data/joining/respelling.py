@@ -11,12 +11,12 @@ import numpy as np
 
 from carprice.base.columns import Array, Column, object_array
 from carprice.cells.dates import parse_date
-from carprice.cells.units import conversion, header_unit, is_money, named_unit
+from carprice.cells.numbers import write_number
+from carprice.cells.units import conversion, header_unit, is_money
 from carprice.cells.vocabulary import SIZES
 from carprice.data.joining.renames import sampled
 from carprice.data.schema import Field
-from carprice.data.values.quantities import Quantities
-from carprice.data.values.spelling import examine
+from carprice.data.values.spelling import examine, spelt_with
 from carprice.data.values.units import Learned, learn_unit
 from carprice.files.raw_cells import ErrorCell
 
@@ -78,7 +78,7 @@ def respell_numbers(
     read = [_read(c, field, own) for c, own in zip(samples, marks, strict=True)]
     written = [learned.field.unit if _is_measure(learned.field.unit) else "" for learned in read]
     label = next(filter(None, written), "")
-    units = [own or _named(part.name, label) for part, own in zip(parts, written, strict=True)]
+    units = [own or header_unit(part.name, label) for part, own in zip(parts, written, strict=True)]
     units[0] = units[0] or currency
     unit, first = next(filter(None, units), ""), _size(read[0])
     for place, part in enumerate(parts):
@@ -105,7 +105,7 @@ def respell_numbers(
 
 
 def _read(cells: Column, field: Field, mark: Any) -> Learned:
-    return learn_unit(Quantities.read(cells, mark or "point"), field)
+    return learn_unit(cells, spelt_with(field, mark))
 
 
 def _size(learned: Learned) -> float:
@@ -123,15 +123,10 @@ def _is_measure(unit: str) -> bool:
     return unit in SIZES or is_money(unit) or "/" in unit
 
 
-def _named(name: str, like: str) -> str:
-    return named_unit(name, like) if like else header_unit(name)
-
-
 def _rewritten(cells: Column, numbers: Array, mark: str, unit: str) -> Column:
     """`numbers` stand for the cells' values. A cell that has none stays as it is."""
     texts = cells.values.astype(object)
     for at in np.flatnonzero(np.isfinite(numbers)).tolist():
-        digits = np.format_float_positional(float(f"{numbers[at]:.14g}"), trim="-")
-        digits += "0" * (digits[-4:-3] == ".")  # 1.234 has two readings, and 1.2340 has one
+        digits = write_number(float(f"{numbers[at]:.14g}"))
         texts[at] = f"{digits.replace('.', ',') if mark == 'comma' else digits} {unit}".strip()
     return Column(texts, cells.codes)

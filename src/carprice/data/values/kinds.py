@@ -6,17 +6,15 @@ from typing import NamedTuple
 import numpy as np
 
 from carprice.base.columns import Array, Column, value_counts
-from carprice.base.params import DecimalMark, Kind
+from carprice.base.params import Kind
 from carprice.base.ranks import rank_correlation
-from carprice.cells.dates import parse_date
+from carprice.cells.dates import any_date
 from carprice.cells.private import scrub
 from carprice.cells.text import NO_VALUE, clean_text, shorten, split_tags
 from carprice.cells.vocabulary import CURRENCIES, SIZES
-from carprice.data.schema import Field
 from carprice.data.values.convert import as_text
-from carprice.data.values.quantities import Quantities
-from carprice.data.values.spelling import examine
-from carprice.data.values.units import LENDING_SHARE, MIN_REPEATS, Learned, learn_unit
+from carprice.data.values.ids import are_id_numbers, are_id_texts
+from carprice.data.values.units import LENDING_SHARE, MIN_REPEATS, Learned, any_numbers
 from carprice.files.raw import RawTable
 from carprice.files.raw_cells import Nested
 
@@ -25,14 +23,8 @@ MOSTLY = 0.8
 NEARLY_ALL = 0.95
 MANY_VALUES = 30
 MAX_TAGS = 300
-MIN_ID_ROWS = 20
 FEW_NUMBERS = 10
 ORDERED = 3.5  # standard errors
-_ID_NAME = re.compile(
-    r"(^|[\W_])(id|pid|uid|uuid|guid|vin|sku|key|ref|index|idx|row|order|serial|phone)$"
-    r"|^(id_|unnamed|column_\d+$|#$)"
-)
-_COUNTER_NAME = re.compile(r"(^|[\W_])(no|nr|num|number)\.?$")
 _CODE_NAME = re.compile(r"(^|_)(id|zip|zipcode|postcode|code)$")
 _DATE_NAME = re.compile(
     r"(^|_)(date|datum|fecha)|(date|datum)$|^(sold|listed|posted|month)(_on|_at)?$"
@@ -55,15 +47,14 @@ def sample_cells(raw: RawTable) -> tuple[Array, dict[str, Column]]:
     rows = np.delete(np.arange(len(raw)), list(raw.faults))
     if len(rows) > SAMPLE_ROWS:
         rows = np.sort(np.random.RandomState(0).choice(rows, SAMPLE_ROWS, replace=False))
-    samples = {}
-    for name, column in zip(raw.names, raw.columns, strict=True):
-        used, codes = np.unique(column.codes[rows], return_inverse=True)
-        samples[name] = Column(column.values[used], codes)
-    return rows, samples
+    return rows, {name: raw.column(name).excerpt(rows) for name in raw.names}
 
 
 def decide(raw: RawTable, name: str, cells: Column, prices: Array) -> tuple[Decision, Array]:
-    """From a sample of a column's cells. Also each row's number or level code, NaN for a gap."""
+    """A column's kind, from a sample of its raw `cells` and their `prices`, (rows,) or NaN.
+
+    Also gives each of those rows' number or level code, (rows,), with NaN for a gap.
+    """
     read = any_numbers(cells, name)
     numbers = read.cells()
     if _are_measurements(read):  # which spares a wide table the cleaning of a million texts
@@ -79,17 +70,9 @@ def decide(raw: RawTable, name: str, cells: Column, prices: Array) -> tuple[Deci
     return Decision(name, raw.label(name), kind, reason), numbers
 
 
-def holds_dates(raw: RawTable, name: str) -> bool:
-    """Whether the column's kind would be `date`."""
-    rows, samples = sample_cells(raw)
-    return decide(raw, name, samples[name], np.full(len(rows), np.nan))[0].kind == "date"
-
-
-def any_numbers(cells: Column, name: str = "", is_price: bool = False) -> Learned:
-    """The cells as numbers, by the decimal mark and in the unit that most of them have."""
-    mark: DecimalMark = examine("number", cells).verdict or "point"
-    field = Field(name, name, "number", decimal_mark=mark, is_price=is_price)
-    return learn_unit(Quantities.read(cells, mark), field)
+def kind_of(raw: RawTable, name: str, cells: Column) -> Kind:
+    """As `decide`, where no prices are at hand."""
+    return decide(raw, name, cells, np.full(len(cells.codes), np.nan))[0].kind
 
 
 def _are_measurements(read: Learned) -> bool:
@@ -124,7 +107,8 @@ def _decide(
             return "text", f"{len(counts):,} values: numbers, some with a word that sets them apart"
     elif _holds_numbers(read, counts, filled, prices):
         if not unit and (known % 1 == 0).all():
-            if len(counts) >= NEARLY_ALL * filled and _is_id(name, numbers, prices, len(raw)):
+            is_unique = len(counts) >= NEARLY_ALL * filled
+            if is_unique and are_id_numbers(name, numbers, prices, len(raw)):
                 return "ignore", "an id or row number"
             padded = sum(bool(re.fullmatch(r"0\d\d+", str(cell).strip())) for cell in cells.values)
             if _CODE_NAME.search(name) or padded > (1 - MOSTLY) * len(counts):
@@ -175,27 +159,7 @@ def _describe_numbers(read: Learned, cells: Column, filled: int) -> str:
 
 
 def _dates(counts: dict[str, int]) -> int:
-    return sum(
-        rows
-        for text, rows in counts.items()
-        if text not in NO_VALUE and (parse_date(text) or parse_date(text, "month_first"))
-    )
-
-
-def _is_id(name: str, numbers: Array, prices: Array, table_rows: int) -> bool:
-    """For whole numbers that hardly repeat, which an honest mileage can be as well."""
-    known = np.unique(numbers[~np.isnan(numbers)])
-    if _ID_NAME.search(name) or _COUNTER_NAME.search(name):
-        return True
-    if len(known) < MIN_ID_ROWS:
-        return False
-    span = known[-1] - known[0] + 1
-    if span <= 1.5 * table_rows and (known[0] in (0, 1) or len(known) >= 200):
-        return True
-    is_long = known[0] >= 1e6 and known[-1] < 10 * known[0]
-    never_collides = len(known) == np.isfinite(numbers).sum() and len(known) ** 2 > 40 * span
-    is_unrelated = abs(rank_correlation(numbers, prices)) < 3 / np.sqrt(len(known))
-    return bool((is_long or never_collides) and is_unrelated)
+    return sum(rows for text, rows in counts.items() if text not in NO_VALUE and any_date(text))
 
 
 def _decide_text(name: str, counts: dict[str, int]) -> tuple[Kind, str]:
@@ -211,15 +175,8 @@ def _decide_text(name: str, counts: dict[str, int]) -> tuple[Kind, str]:
         if len(leading & later) >= len(tags) / 4:
             return "tags", f"lists drawn from {len(tags)} tags"
     wordy = sum("_" in text for text in counts) >= 0.4 * distinct
-    if distinct >= NEARLY_ALL * filled and filled >= MIN_ID_ROWS:
-        patterns = {re.sub(r"\d+", "0", text) for text in counts}
-        has_digits = sum("0" in pattern for pattern in patterns) > len(patterns) / 2
-        if (
-            _ID_NAME.search(name)
-            or len(patterns) <= 2
-            or (not wordy and (has_digits or filled > 200))
-        ):
-            return "ignore", "an id: a different value in nearly every row"
+    if distinct >= NEARLY_ALL * filled and are_id_texts(name, counts, wordy):
+        return "ignore", "an id: a different value in nearly every row"
     if wordy and distinct >= min(MANY_VALUES, max(filled / 2, 10)):
         return "text", f"{distinct:,} values, often of several words"
     return "category", f"{distinct:,} value{'s' * (distinct > 1)}"

@@ -12,7 +12,7 @@ from carprice.base.params import DecimalMark
 from carprice.cells.labels import BARE, Label, parse_label
 from carprice.cells.numbers import LARGEST, parse_number
 from carprice.cells.text import fold
-from carprice.cells.units import conversion, is_money, named_unit
+from carprice.cells.units import conversion, header_unit, is_money
 from carprice.cells.vocabulary import SCALES, UNITS
 from carprice.data.schema import Field
 from carprice.files.raw_cells import ErrorCell, Nested
@@ -126,7 +126,7 @@ def _factor(unit: str, field: Field) -> float | None:
     """Into the field's unit. If the training cells were bare, its name may vouch for one."""
     if not unit:
         return 1.0
-    if own := _own_label(field.unit).unit or named_unit(field.name, unit):
+    if own := _own_label(field.unit).unit or header_unit(field.name, unit):
         return conversion(unit, own)
     return 1.0 if is_money(unit) and not field.unit else None
 

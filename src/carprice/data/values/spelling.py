@@ -83,7 +83,7 @@ def _agreed(verdicts: Iterable[str | None]) -> str | None:
     return distinct.pop() if len(distinct) == 1 else None
 
 
-def learn_spellings(raw: RawTable, fields: list[Field], chosen: dict[str, str]) -> list[Field]:
+def learn_spellings(raw: RawTable, fields: list[Field], chosen: Mapping[str, str]) -> list[Field]:
     """For training: the user's choice, else the column's own cells, else the other columns."""
     votes = {f.name: examine(f.kind, raw.column(f.name)) for f in fields if f.is_numeric}
     verdicts = {name: chosen.get(name, found.verdict) for name, found in votes.items()}

@@ -7,15 +7,16 @@ from typing import NamedTuple
 import numpy as np
 from msgspec.structs import replace
 
-from carprice.base.columns import Array, value_counts
-from carprice.cells.labels import BARE, Label
+from carprice.base.columns import Array, Column, value_counts
+from carprice.cells.labels import Label
 from carprice.cells.text import fold
-from carprice.cells.units import conversion, is_money, named_unit
+from carprice.cells.units import conversion, header_unit, is_money
 from carprice.data.schema import Field
-from carprice.data.values.quantities import Quantities, meanings, stem
+from carprice.data.values.groups import Group, find_strays, group_by_label, settled
+from carprice.data.values.quantities import Quantities, stem
+from carprice.data.values.spelling import examine, spelt_with
 
 LENDING_SHARE = 0.2  # fewer cells do not lend their unit to the bare ones
-OTHER_MONEY, OTHER_SCALE = 3, 300  # times beyond nearly all the other cells
 MIN_REPEATS, FEW_WORDS = 3, 2
 TELLING_SHARE = 0.01
 
@@ -41,26 +42,13 @@ class Learned(NamedTuple):
         return np.where(np.isfinite(self.values), self.values, np.nan)[self.codes]
 
 
-class _Group(NamedTuple):
-    """The distinct values that share a label: where they are, their numbers and their rows."""
-
-    label: Label
-    at: Array
-    values: Array
-    counts: Array
-
-    @property
-    def rows(self) -> int:
-        return int(self.counts.sum())
-
-
-def learn_unit(read: Quantities, field: Field) -> Learned:
-    """For a field whose decimal mark is settled."""
-    counts = value_counts(read.raw)
+def learn_unit(cells: Column, field: Field) -> Learned:
+    """A raw column as numbers in the unit that it shows, read by the field's decimal mark."""
+    read, counts = Quantities.read(cells, field.decimal_mark), value_counts(cells)
     if not field.is_price:
         field = replace(field, gap_word=_gap_word(read, counts))
-    groups = _settled(_groups(read, counts), field.is_price) if read.labels else []
-    strays = _strays(groups, field)
+    groups = settled(group_by_label(read, counts), field.is_price) if read.labels else []
+    strays = find_strays(groups, field)
     own = [group for n, group in enumerate(groups) if n not in strays]
     if own:
         field = _with_unit(field, own)
@@ -76,7 +64,13 @@ def learn_unit(read: Quantities, field: Field) -> Learned:
         lost[field.unit] = sum(g.rows for g in own if np.isfinite(values[g.at]).any())
     led = sum(group.rows for group in groups if group.label.leads)
     field, numbers = field.seeing(values, counts), int(counts[np.isfinite(read.values)].sum())
-    return Learned(field, values, read.raw.codes, lost, numbers, _telling_rows(groups), led)
+    return Learned(field, values, cells.codes, lost, numbers, _telling_rows(groups), led)
+
+
+def any_numbers(cells: Column, name: str = "", is_price: bool = False) -> Learned:
+    """As `learn_unit`, for a column with no field yet: by the decimal mark that most cells have."""
+    field = Field(name, name, "number", is_price=is_price)
+    return learn_unit(cells, spelt_with(field, examine("number", cells).verdict))
 
 
 def _gap_word(read: Quantities, counts: Array) -> str:
@@ -90,103 +84,18 @@ def _gap_word(read: Quantities, counts: Array) -> str:
     return repeated[0] if 0 < len(repeated) <= FEW_WORDS else ""
 
 
-def _groups(read: Quantities, counts: Array) -> list[_Group]:
-    is_bare = np.isfinite(read.values)
-    places = {label: np.array(read.labels[label]) for label in sorted(read.labels)}
-    for at in places.values():
-        is_bare[at] = False
-    places[BARE] = np.flatnonzero(is_bare)
-    groups = (_Group(label, at, read.values[at], counts[at]) for label, at in places.items())
-    return [group for group in groups if group.rows]
-
-
-def _rows(groups: list[_Group], key: Callable[[Label], str]) -> Counter[str]:
+def _rows(groups: list[Group], key: Callable[[Label], str]) -> Counter[str]:
     rows: Counter[str] = Counter()
     for group in groups:
         rows[key(group.label)] += group.rows
     return rows
 
 
-def _quantiles(groups: list[_Group], *shares: float) -> Array:
-    """Of the cells' sizes, zeros aside. NaN if there are none."""
-    sizes = np.abs(np.concatenate([[], *(group.values for group in groups)]))
-    counts = np.concatenate([[], *(group.counts for group in groups)]) * (sizes > 0)
-    if not counts.any():
-        return np.full(len(shares), np.nan)
-    return np.quantile(sizes, shares, weights=counts, method="inverted_cdf")
-
-
-def _settled(groups: list[_Group], is_price: bool) -> list[_Group]:
-    """With each doubtful word taken for a scale, a unit or a mere word."""
-    sure = [group for group in groups if not group.label.doubt]
-    is_counted = any(group.label.power or group.label.unit for group in groups)
-    is_scaled = is_price or any(g.label.power or is_money(g.label.unit) for g in sure)
-    has_bare = any(group.label == BARE for group in sure)
-    units = {group.label.unit for group in sure}
-    low, middle, high = _quantiles(sure, 0.05, 0.5, 0.95)
-
-    def settle(group: _Group) -> _Group:
-        (size,), ways = _quantiles([group], 0.5), list(meanings(group.label, is_price))
-        power, scale = min(
-            (way for way in ways if way[0]),
-            key=lambda way: abs(np.log(size * 10 ** way[0] / middle)),
-            default=(0, BARE),
-        )
-        unit, word = ways[0][1], ways[-1][1]
-        is_kin = not ways[0][0] and any(conversion(unit.unit, other) for other in units - {""})
-        fits_scaled, fits_plain = (low / 10 <= s <= high * 10 for s in (size * 10**power, size))
-        if is_price and size >= 1000 and group.label.doubt == "l" and not is_counted:
-            return group._replace(label=scale)  # 21,600 L are lei, as no one counts so many lakhs
-        if power and not is_kin and (is_scaled or scale.unit or fits_scaled > fits_plain):
-            scale = scale._replace(power=power)
-            return group._replace(label=scale, values=group.values * 10**power)
-        # After some numbers only, T and D are more often an engine than tonnes and days.
-        is_unit = is_kin or not has_bare or group.label.doubt in ("l", "m", "mi", "min")
-        return group._replace(label=unit if is_unit and not ways[0][0] else word)
-
-    return [settle(group) if group.label.doubt else group for group in groups]
-
-
-def _strays(groups: list[_Group], field: Field) -> set[int]:
-    """The groups whose size shows that they count something else than most cells do.
-
-    `$5,000` among bare rupees does, and so does `2.0L` among bare cubic centimetres.
-    """
-    if not groups:
-        return set()
-    main = max(groups, key=lambda group: group.rows).label
-    usual = [group for group in groups if _kind(group.label) == _kind(main)]
-    low, high = _quantiles(usual, 0.01, 0.99)
-    currencies = {group.label.unit for group in groups if is_money(group.label.unit)}
-    # Where only the exceptions are marked, none of them is the column's own money.
-    are_exceptions = not main.unit and not all(conversion(c, min(currencies)) for c in currencies)
-    strays = set()
-    for n, group in enumerate(groups):
-        if _kind(group.label) == _kind(main) or not (field.is_price or BARE in (main, group.label)):
-            continue
-        unit, (size,) = group.label.unit, _quantiles([group], 0.5)
-        if unit and not main.unit and (named := named_unit(field.name, unit)):
-            size *= conversion(unit, named) or 1
-        elif are_exceptions and is_money(unit):
-            strays.add(n)
-        size *= conversion(unit, main.unit) or 1
-        is_marked = unit not in ("", main.unit) or group.label.words or "/" in main.unit
-        reach = OTHER_MONEY if field.is_price and is_marked else OTHER_SCALE
-        # A small bare number is just a small one, as a new car's 10 among `45,000 km`.
-        if size > high * reach or (size < low / reach and (unit or field.is_price)):
-            strays.add(n)
-    return strays
-
-
-def _kind(label: Label) -> tuple[str, bool, str]:
-    return label.unit, bool(label.power), label.words
-
-
 def _factor(label: Label, unit: str) -> float | None:
     return conversion(label.unit, unit) if label.unit and unit else 1.0
 
 
-def _with_unit(field: Field, groups: list[_Group]) -> Field:
+def _with_unit(field: Field, groups: list[Group]) -> Field:
     """The commonest unit, unless it is rare or the column's name gives the bare cells another."""
     units, rows = _rows(groups, lambda label: label.unit), sum(group.rows for group in groups)
     bare = units.pop("", 0)
@@ -195,7 +104,7 @@ def _with_unit(field: Field, groups: list[_Group]) -> Field:
     if share < (0.5 if field.is_price and not is_money(unit) else LENDING_SHARE):
         unit = field.unit
     elif bare >= LENDING_SHARE * rows:
-        unit = named_unit(field.name, unit) or unit
+        unit = header_unit(field.name, unit) or unit
     ((commonest, _),) = _rows(groups, lambda label: stem(label.words)).most_common(1)
     usual = [group for group in groups if stem(group.label.words) == commonest]
     label = max(usual, key=lambda group: group.rows).label
@@ -204,7 +113,7 @@ def _with_unit(field: Field, groups: list[_Group]) -> Field:
     return replace(field, unit=label.words)
 
 
-def _telling_rows(groups: list[_Group]) -> int:
+def _telling_rows(groups: list[Group]) -> int:
     """A few bare cells only leave out what all the others say: `5` among `5 seats`."""
     stems = _rows(groups, lambda label: stem(label.words))
     rows = stems.total()
