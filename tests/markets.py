@@ -3,7 +3,8 @@
 import numpy as np
 import pandas as pd
 
-from carprice.app.project.recipes import RECIPES, draft
+from carprice.app.project.draft import draft
+from carprice.app.project.recipes import RECIPES
 from carprice.base.params import DataParams
 from carprice.files.frames import from_frame
 from tables import used_cars

@@ -8,7 +8,10 @@ from carprice.base.errors import InputError
 
 
 def check_output(output: Path, endings: Collection[str], is_own: Callable[[Path], bool]) -> None:
-    """`endings` are those the command can write, and `is_own` recognises a file that it wrote."""
+    """Refuse a name without one of the `endings`, and a file that is not ours to replace.
+
+    `is_own` recognises a file that this command wrote.
+    """
     if output.suffix.lower() not in endings:
         raise InputError(f"--output is {output}; end its name in one of {', '.join(endings)}")
     place = Path(os.path.realpath(output))  # unlike Path.resolve, this takes a loop of links

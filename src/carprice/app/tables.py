@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 
-from carprice.evaluation.drift.accuracy import Scores
+from carprice.evaluation.errors import Scores
 
 Rows = Sequence[Sequence[str]]
 FIGURES = {

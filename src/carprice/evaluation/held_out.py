@@ -10,7 +10,9 @@ from carprice.base.progress import progress
 from carprice.cells.text import clean_name
 from carprice.data.keys import listing_keys, row_keys
 from carprice.data.table import Table, sample_rows
+from carprice.evaluation.errors import is_covered
 from carprice.evaluation.questions import score_questions
+from carprice.evaluation.scorable import is_among
 from carprice.evaluation.scores import median_miss_pct, price_scores, rmse, rmse_interval
 from carprice.evaluation.segments import segments
 from carprice.files.raw import part_of
@@ -31,21 +33,20 @@ class Evaluation(NamedTuple):
 def evaluate(
     model: PriceModel, fitted: list[Table], test: Table, split: SplitParams, params: EvaluateParams
 ) -> Evaluation:
-    """`fitted` are the tables that the model learned from."""
+    """The scores, plot data and worst misses on `test`, for a model that learned from `fitted`."""
     spec, ranges = model.saved.spec, model.saved.ranges
     progress(f"Pricing {len(test):,} test rows")
-    predicted, low, high = model.predictor.prices(test)
+    prices = model.predictor.prices(test)
+    predicted = prices.predicted_price
     actual, logs = spec.to_log(test.prices), spec.to_log(predicted)
-    errors, covered = logs - actual, (low <= test.prices) & (test.prices <= high)
+    errors, covered = logs - actual, is_covered(prices, test.prices)
 
     def coverage(rows: Array | slice) -> dict[str, float]:
         return {"coverage": round(float(covered[rows].mean()), 4)} if ranges else {}
 
     progress("Scoring each segment")
     keys, known = listing_keys(test), np.sort(np.concatenate([listing_keys(t) for t in fitted]))
-    order = np.argsort(keys)  # sorted look-ups are several times faster
-    is_seen = np.empty(len(test), bool)
-    is_seen[order] = known[known[:-1].searchsorted(keys[order])] == keys[order]
+    is_seen = is_among(keys, known)
     groups = row_keys(test, map(clean_name, split.by)) if split.method == "group" else keys
     mean = sum(spec.to_log(t.prices).sum() for t in fitted) / len(known)
     details = {
@@ -66,17 +67,28 @@ def evaluate(
     ]
     # `dvc metrics show` gives each scalar a column and skips lists, so the details sit in one.
     metrics = price_scores(spec, test.prices, logs) | coverage(slice(None))
-    points = [
+    questions = list(score_questions(model, test, params.questions))
+    lists = {"details": [details], "questions": questions, "segments": by_segment}
+    points, worst = _points(test, predicted, actual, logs), _worst(model, test, predicted, errors)
+    return Evaluation(metrics | lists, points, worst)
+
+
+def _points(test: Table, predicted: Array, actual: Array, logs: Array) -> list[dict[str, float]]:
+    """A sample to plot. `actual` and `logs` are the real and the predicted log prices."""
+    return [
         {
             "actual": float(test.prices[row]),
             "predicted": float(f"{predicted[row]:.6g}"),
             "log_actual": round(float(actual[row]), 4),
             "log_predicted": round(float(logs[row]), 4),
-            "residual": round(float(-errors[row]), 4),
+            "residual": round(float(actual[row] - logs[row]), 4),
         }
         for row in sample_rows(len(test), PLOTTED_ROWS)
     ]
-    worst = [
+
+
+def _worst(model: PriceModel, test: Table, predicted: Array, errors: Array) -> list[dict[str, Any]]:
+    return [
         {
             **({"file": file} if file else {}),
             "row": number,
@@ -87,6 +99,3 @@ def evaluate(
         for row in np.argsort(-np.abs(errors))[:WORST_MISSES]
         for file, number in [part_of(test.files, test.row_numbers[row])]
     ]
-    questions = list(score_questions(model, test, params.questions))
-    lists = {"details": [details], "questions": questions, "segments": by_segment}
-    return Evaluation(metrics | lists, points, worst)

@@ -3,10 +3,9 @@
 from collections.abc import Iterator
 from typing import Any
 
-import numpy as np
-
 from carprice.base.progress import progress
 from carprice.data.table import Table, sample
+from carprice.evaluation.errors import is_covered
 from carprice.evaluation.scores import median_miss_pct, rmse
 from carprice.model import PriceModel
 
@@ -23,15 +22,14 @@ def score_questions(
     for labels in questions:
         names = [model.schema.find(label, "evaluate.questions").name for label in labels]
         progress(f"Pricing test rows from {', '.join(names)}")
-        predicted, low, high = model.predictor.prices(
-            test.blanked(test.columns.keys() - {*names, model.schema.date})
-        )
+        others = test.columns.keys() - {*names, model.schema.date}
+        prices = model.predictor.prices(test.blanked(others))
+        predicted = prices.predicted_price
         errors = spec.to_log(predicted) - spec.to_log(test.prices)
         scores = {"fields": names, "rows": len(test), "rmse_log": rmse(errors)}
         scores["median_miss_pct"] = median_miss_pct(predicted, test.prices)
         if model.saved.ranges:
-            covered = (low <= test.prices) & (test.prices <= high)
-            scores["coverage"] = round(float(np.mean(covered)), 4)
+            scores["coverage"] = round(float(is_covered(prices, test.prices).mean()), 4)
         yield scores
 
 

@@ -53,7 +53,10 @@ def rmse_interval(errors: Array, groups: Array) -> tuple[float, float]:
 
 
 def validation_metrics(spec: Spec, prices: Array, tuning: Tuning) -> dict[str, Any]:
-    """λ is text, because `dvc metrics show` would print 1e-06 as 0.0."""
+    """What metrics/val.json holds, from the validation rows' real prices, (rows,).
+
+    λ is text, because `dvc metrics show` would print 1e-06 as 0.0.
+    """
     shares = tuning.choice.blend.seen
     metrics: dict[str, Any] = price_scores(spec, prices, np.frombuffer(tuning.choice.val_logs))
     metrics["lambda"] = f"{tuning.choice.lam:g}"

@@ -13,10 +13,11 @@ from carprice.base.errors import InputError
 from carprice.base.params import Filter, parse_params
 from carprice.base.progress import progress
 from carprice.data.table import Table
-from carprice.evaluation.drift.accuracy import Errors, Scores
+from carprice.evaluation.drift.accuracy import score_alarms
 from carprice.evaluation.drift.findings import Finding, find
 from carprice.evaluation.drift.tally import Tally
 from carprice.evaluation.drift.usual import Usual
+from carprice.evaluation.errors import Errors, Scores
 from carprice.files.raw import RawTable, join_batches
 from carprice.files.read import read_batches
 from carprice.model import PriceModel
@@ -41,7 +42,7 @@ class Checkup(msgspec.Struct, frozen=True):
 
 
 def check_file(model_path: Path, table: Path) -> Checkup:
-    """Every row is looked at, a batch at a time."""
+    """How the model at `model_path` does on every row of the file, and what is new in them."""
     model = PriceModel.load(model_path)
     comparables = Comparables.beside(model_path, model)
     fitted = comparables.rows if comparables else None
@@ -101,7 +102,7 @@ def _checkup(
 ) -> Checkup:
     ranges, errors = tally.model.saved.ranges, tally.errors
     level = ranges.level if ranges else None
-    alarms = list(errors.alarms(test, level))
+    alarms = list(score_alarms(errors, test, level))
     findings = find(tally, Usual.of(tally.model, fitted), only_alarms)
     return Checkup(
         file=str(table),

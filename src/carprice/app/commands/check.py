@@ -1,11 +1,10 @@
 """Say how the saved model does on a new file, and what in that file is new."""
 
-import json
 from argparse import ArgumentParser, Namespace
 from pathlib import Path
 
 from carprice.app.commands.options import add_model
-from carprice.app.terminal import say
+from carprice.app.terminal import say, say_json
 from carprice.base.progress import showing_progress
 
 
@@ -19,13 +18,11 @@ def add_arguments(parser: ArgumentParser) -> None:
 @showing_progress("Loading the model")
 def run(args: Namespace) -> None:
     """An alarm is an answer, not a failure."""
-    from msgspec import to_builtins
-
     from carprice.app.checking.checkup import check_file
     from carprice.app.checking.wording import in_full
 
     checkup = check_file(args.model, args.file)
     if args.json:
-        print(json.dumps(to_builtins(checkup), indent=2))
+        say_json(checkup)
     else:
         say(*in_full(checkup))

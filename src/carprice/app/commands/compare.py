@@ -1,10 +1,9 @@
 """Set two runs side by side, on rows that neither was fitted on."""
 
-import json
 from argparse import ArgumentParser, Namespace
 from pathlib import Path
 
-from carprice.app.terminal import say
+from carprice.app.terminal import say, say_json
 from carprice.base.progress import showing_progress
 
 WORSE, UNDECIDED = 1, 2
@@ -30,14 +29,12 @@ def add_arguments(parser: ArgumentParser) -> None:
 @showing_progress("Finding the runs")
 def run(args: Namespace) -> int:
     """A gate that could not decide must not let the new run through."""
-    from msgspec import to_builtins
-
     from carprice.app.comparing.comparison import compare
     from carprice.app.comparing.wording import as_markdown, as_text
 
     comparison = compare(Path(), args.old, args.new)
     if args.json:
-        print(json.dumps(to_builtins(comparison), indent=2))
+        say_json(comparison)
     else:
         say(*(as_markdown if args.markdown else as_text)(comparison))
     if not args.error_status or comparison.verdict in ("better", "within chance"):

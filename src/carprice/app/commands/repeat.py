@@ -1,12 +1,11 @@
 """Repeat the run over several split seeds, and give its mean and spread on validation."""
 
-import json
 import re
 from argparse import ArgumentParser, ArgumentTypeError, Namespace
 from pathlib import Path
 from statistics import fmean, pstdev
 
-from carprice.app.terminal import say
+from carprice.app.terminal import say, say_json
 from carprice.base.progress import showing_progress
 
 MAX_SEEDS = 1000
@@ -38,7 +37,7 @@ def run(args: Namespace) -> None:
     mean, spread = round(fmean(scores.values()), 6), round(pstdev(scores.values()), 6)
     if args.json:
         runs = [{"seed": seed, "rmse_log": score} for seed, score in scores.items()]
-        print(json.dumps({"runs": runs, "mean": mean, "std": spread}, indent=2))
+        say_json({"runs": runs, "mean": mean, "std": spread})
     else:
         say(f"Validation RMSE: mean {mean:.6f}, standard deviation {spread:.6f}.")
 

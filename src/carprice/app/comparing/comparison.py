@@ -9,15 +9,16 @@ from typing import Literal
 import msgspec
 from dvc.exceptions import DvcException
 
-from carprice.app.comparing.revision import WORKSPACE, Commit, Workspace
-from carprice.app.comparing.run import SCORING, Run
+from carprice.app.comparing.sides import side_of
 from carprice.app.project.params_file import changes
 from carprice.app.project.template import project_version
+from carprice.app.runs.revision import WORKSPACE, Commit, Workspace
+from carprice.app.runs.run import SCORING, Run
 from carprice.base.errors import InputError
 from carprice.base.progress import progress
 from carprice.evaluation.comparison.contest import Contest, Segment, contest
 from carprice.evaluation.comparison.paired import MIN_GROUPS, SLIGHT_PCT, Change, Verdict
-from carprice.evaluation.drift.accuracy import Scores
+from carprice.evaluation.errors import Scores
 
 NAMED_EDITS = 3
 NoVerdict = Literal["stale", "other prices", "no fair rows", "too few rows"]
@@ -67,7 +68,7 @@ def _compare(old: Run, new: Run) -> Comparison:
     if cause := _staleness(new, list(new.edits())) or _staleness(old, []):
         verdict, sentence = "stale", f"No verdict: {cause}."
     else:
-        sides = old.side(), new.side()
+        sides = side_of(old), side_of(new)
         progress("Scoring both runs on the rows that neither was fitted on")
         found = contest(*sides, new.params.evaluate.segments)
         verdict, sentence = _verdict(found, old.name, new.name)

@@ -19,8 +19,9 @@ from carprice.app.project.arrivals import (
     path_for,
     read_files,
 )
+from carprice.app.project.draft import Spellings, clean_asking
+from carprice.app.project.ids import NO_VARIETY, decisions_of
 from carprice.app.project.params_file import changes, render
-from carprice.app.project.recipes import Spellings, clean_asking
 from carprice.app.project.template import check_project
 from carprice.app.project.tools import adopt_table, has_pointer, release, undoing
 from carprice.app.terminal import say
@@ -41,13 +42,17 @@ from carprice.files.folder import list_folder
 from carprice.files.raw import RawTable
 
 # The reason for leaving out a column, on the line of one that has become an input.
-_OUTDATED = re.compile(rf"(?<!ignore)(?<! ) +# ({'|'.join(growth.NO_VARIETY)})(?=\n)".encode())
+_OUTDATED = re.compile(rf"(?<!ignore)(?<! ) +# ({'|'.join(NO_VARIETY)})(?=\n)".encode())
 
 
 def add(
     project: Path, paths: Sequence[Path], renamed: Mapping[str, str], spellings: Spellings
 ) -> None:
-    """A table of one file becomes a folder. Kinds and filters stay as they are."""
+    """Put the tables at `paths` under DVC beside the project's own, and print what they bring.
+
+    A table of one file becomes a folder. Kinds and filters stay as they are. `renamed` has the
+    columns' names by their new headers.
+    """
     check_project(project)
     text = (project / "params.yaml").read_bytes()
     current = parse_params(text, "params.yaml")
@@ -134,8 +139,8 @@ def _with_columns(
     new = [name for name in raw.names if name not in old.positions and name not in listed]
     idle = [
         name
-        for name, found in growth.decisions_of(old).items()
-        if found.reason in growth.NO_VARIETY and data.columns.get(listed.get(name, "")) == "ignore"
+        for name, found in decisions_of(old).items()
+        if found.reason in NO_VARIETY and data.columns.get(listed.get(name, "")) == "ignore"
     ]
     columns, reasons = dict(data.columns), {}
     for found in infer_columns(raw, data.target).decisions if new or idle else []:

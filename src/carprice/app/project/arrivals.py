@@ -24,6 +24,11 @@ def numbered(path: Path) -> Iterator[Path]:
     yield from (path.with_stem(f"{path.stem}-{number}") for number in count(2))
 
 
+def unused(path: Path) -> Path:
+    """This path, or else the first numbered one where nothing lies."""
+    return next(each for each in numbered(path) if not each.exists())
+
+
 def safe_name(name: str) -> str:
     """A file's name that is safe in YAML, git and a shell."""
     return re.sub(r"[^\w.-]+", "_", name).strip("._-").removesuffix(".dvc") or TABLE_FOLDER

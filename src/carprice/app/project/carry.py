@@ -47,7 +47,7 @@ def carry_over(data: DataParams, old: RawTable | None, raw: RawTable, target: st
     absent: dict[str, Kind] = dict.fromkeys(old.names if old else [], "ignore")
     columns = kept(absent | data.columns)
     columns.pop(clean_name(target), None)
-    same = data.same_listing
+    has_listing = data.same_listing != "auto" and all(map(name_of, data.same_listing))
     return replace(
         data,
         target=target,
@@ -57,9 +57,7 @@ def carry_over(data: DataParams, old: RawTable | None, raw: RawTable, target: st
         decimal_marks=kept(data.decimal_marks),
         date_orders=kept(data.date_orders),
         filters=kept(data.filters),
-        same_listing=[*map(name_of, same)]
-        if same != "auto" and all(map(name_of, same))
-        else "auto",
+        same_listing=[*map(name_of, data.same_listing)] if has_listing else "auto",
         keep_private=[*filter(None, map(name_of, data.keep_private))],
     )
 

@@ -10,8 +10,9 @@ from pathlib import Path
 from msgspec.structs import replace
 
 from carprice.app.project.arrivals import gather, is_folder, path_for, read_files
+from carprice.app.project.draft import Spellings, draft
 from carprice.app.project.params_file import BLANK, render
-from carprice.app.project.recipes import CAR_TARGET, RECIPES, Spellings, draft
+from carprice.app.project.recipes import CAR_TARGET, RECIPES
 from carprice.app.project.template import SAMPLE, project_files, source
 from carprice.app.project.tools import adopt_table, git
 from carprice.app.terminal import say

@@ -7,7 +7,7 @@ from msgspec.structs import replace
 
 from carprice.app.pipeline_files import link_installed
 from carprice.app.project import template
-from carprice.app.project.arrivals import numbered
+from carprice.app.project.arrivals import unused
 from carprice.app.project.params_file import render
 from carprice.app.project.recipes import last_recipe
 from carprice.app.terminal import say
@@ -40,7 +40,7 @@ def upgrade(project: Path) -> None:
         lines += [line for line in new[name].splitlines() if line not in lines]
         new[name] = b"\n".join(lines) + b"\n"
     changed = [name for name in new if new[name] != old.get(name)]
-    copies = next(path for path in numbered(project / "before_upgrade") if not path.exists())
+    copies = unused(project / "before_upgrade")
     for name in old.keys() & changed:
         write_bytes(copies / f"{name}.old", old[name])  # renamed, or DVC would find two pipelines
     # dvc.yaml holds the version, so it goes last, and a broken upgrade can be run again.

@@ -7,10 +7,11 @@ from pathlib import Path
 from msgspec.structs import replace
 
 from carprice.app.project import growth
-from carprice.app.project.arrivals import gather, is_folder, numbered, path_for, read_files
+from carprice.app.project.arrivals import gather, is_folder, path_for, read_files, unused
 from carprice.app.project.carry import carry_over, describe_changes, renames_between
+from carprice.app.project.draft import Spellings, draft
 from carprice.app.project.params_file import BLANK, changes, render
-from carprice.app.project.recipes import Spellings, draft, find_recipe, fitted_to, switch
+from carprice.app.project.recipes import find_recipe, fitted_to, switch
 from carprice.app.project.template import check_project
 from carprice.app.project.tools import adopt_table, undoing
 from carprice.app.terminal import say
@@ -32,7 +33,10 @@ def use(
     renamed: dict[str, str],
     spellings: Spellings,
 ) -> None:
-    """Without a recipe's name the current settings stay, and without `paths` the current table."""
+    """Write params.yaml for the recipe `name` and the table at `paths`, and print what changed.
+
+    Without a name the current settings stay, and without `paths` the current table.
+    """
     if not (name or paths or target):
         raise InputError("nothing to switch; name a recipe, give --data FILE, or both")
     check_project(project)
@@ -113,7 +117,7 @@ def _current_params(path: Path, is_needed: bool) -> Params | None:
 @contextmanager
 def _rewriting(path: Path, before: bytes, after: bytes) -> Iterator[Path | None]:
     """Yields the kept copy of what the file held, and undoes it all if the block fails."""
-    copy = next(p for p in numbered(path.with_suffix(".previous.yaml")) if not p.exists())
+    copy = unused(path.with_suffix(".previous.yaml"))
     is_kept = before not in (b"", after)
     with undoing(copy), undoing(path):
         if is_kept:

@@ -64,11 +64,13 @@ def _templates(model: PriceModel) -> Environment:
         "percent": lambda share, digits=0: f"{share:,.{digits}%}",
         "decimals": lambda number, digits: f"{number:z.{digits}f}".replace("-", "−"),
         "listed": lambda names: " and ".join(filter(None, [", ".join(names[:-1]), names[-1]])),
-        "as_param": lambda value: json.dumps(value, ensure_ascii=False, default=str).replace(
-            '"', ""
-        ),
+        "as_param": _as_param,
     }
     return templates
+
+
+def _as_param(value: object) -> str:
+    return json.dumps(value, ensure_ascii=False, default=str).replace('"', "")
 
 
 def _part_of(model: PriceModel, share: float, price: float) -> str:

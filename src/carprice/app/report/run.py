@@ -5,11 +5,10 @@ from typing import Any
 
 import msgspec
 
-from carprice.app.comparing.revision import Workspace
-from carprice.app.comparing.run import INTERIM, MODEL, TEST_SCORES, Run
 from carprice.app.project.template import SAMPLE
+from carprice.app.runs.revision import Workspace
+from carprice.app.runs.run import MODEL, TEST_SCORES, Run
 from carprice.base.errors import InputError
-from carprice.data.store import load_table
 
 RESULTS = [
     *(f"metrics/{name}.json" for name in ("data", "val", "test")),
@@ -37,9 +36,7 @@ class FinishedRun(Run):
         if "causes" not in self.results["data_issues"] or "median_miss_pct" not in self.details:
             raise InputError("the last run was made by an earlier carprice; run `dvc repro`")
         self.model = self.shipped
-        self.train, self.val, self.test = (
-            load_table(self.fetch(f"{INTERIM}{name}.arrow")) for name in ("train", "val", "test")
-        )
+        self.train, self.val, self.test = self.parts()
 
     @property
     def details(self) -> dict[str, Any]:

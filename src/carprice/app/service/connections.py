@@ -61,10 +61,8 @@ class ImpatientProtocol(HttpToolsProtocol):
         if self.loop.time() > self.deadline:
             self._drop()
         else:
-            self._unsent, self._timer = (
-                unsent,
-                self.loop.call_later(PATIENCE_SECONDS / 4, self._check),
-            )
+            self._unsent = unsent
+            self._timer = self.loop.call_later(PATIENCE_SECONDS / 4, self._check)
 
     def _drop(self) -> None:
         self.connections.discard(self)

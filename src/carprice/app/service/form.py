@@ -75,10 +75,8 @@ class Form:
             other = rows.columns[broader]
             narrowed = kept & (other.values == record[broader]).take(other.codes)
             kept = narrowed if record[broader] and narrowed.any() else kept
-        near, everywhere = (
-            value_counts(Column(column.values, column.codes[kept])),
-            value_counts(column),
-        )
+        near = value_counts(Column(column.values, column.codes[kept]))
+        everywhere = value_counts(column)
         shown = np.count_nonzero(near if name in names else everywhere)
         levels: list[str] = column.values[np.lexsort((-everywhere, -near))[:shown]].tolist()
         return levels

@@ -80,9 +80,7 @@ def create_app(
             table = await save_upload(request, Path(folder), name)
             work = asyncio.get_running_loop().run_in_executor
             output, headers = await work(bulk, price_upload, live.served.model, table)
-            file = output.open(
-                "rb"
-            )  # it outlives its name, and goes when the reply is done with it
+            file = output.open("rb")  # it outlives its name, until the reply is done with it
         return StreamingResponse(_chunks(file), headers=PRIVATE | headers)
 
     @app.get("/health")

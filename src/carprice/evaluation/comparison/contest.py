@@ -6,7 +6,7 @@ import numpy as np
 from carprice.base.columns import Array
 from carprice.evaluation.comparison.fair_rows import Side, fair_rows
 from carprice.evaluation.comparison.paired import RISK, Change, Verdict, paired_change
-from carprice.evaluation.drift.accuracy import Errors, Scores
+from carprice.evaluation.errors import Errors, Scores
 from carprice.evaluation.scorable import is_placeholder
 from carprice.evaluation.scores import rmse
 from carprice.evaluation.segments import segments
@@ -41,7 +41,10 @@ class Contest(msgspec.Struct, frozen=True):
 
 
 def contest(old: Side, new: Side, segment_by: str | list[str] = "auto") -> Contest:
-    """Errors are in log price. `log1p` is used only if both runs use it, as their metrics do."""
+    """Both runs' scores and the change between them. `segment_by` is `evaluate.segments`.
+
+    Errors are in log price. `log1p` is used only if both runs use it, as their metrics do.
+    """
     fair = fair_rows(old, new)
     if not len(actual := fair.new.prices):
         return Contest(0, dict(+fair.left_out), fair.absent)

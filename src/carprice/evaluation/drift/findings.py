@@ -10,10 +10,11 @@ import numpy as np
 from carprice.base.columns import Array, is_gap
 from carprice.data.schema import Field
 from carprice.data.table import Table, sample
-from carprice.evaluation.drift.accuracy import SIGMAS, percent
+from carprice.evaluation.drift.accuracy import SIGMAS
 from carprice.evaluation.drift.shifts import Shift, divided, find_shifts
 from carprice.evaluation.drift.tally import Tally
 from carprice.evaluation.drift.usual import Usual, is_new
+from carprice.evaluation.errors import percent
 
 Kind = Literal["shift", "mix", "absent", "gaps", "unreadable", "unseen", "outside"]
 

@@ -11,9 +11,9 @@ from carprice.base.params import Filter
 from carprice.data.keys import priced_keys
 from carprice.data.schema import Field
 from carprice.data.table import Table, concat
-from carprice.evaluation.drift.accuracy import Errors
 from carprice.evaluation.drift.usual import is_new
-from carprice.evaluation.scorable import is_filtered, is_placeholder
+from carprice.evaluation.errors import Errors
+from carprice.evaluation.scorable import is_among, is_filtered, is_placeholder
 from carprice.files.raw import RawTable
 from carprice.model import PriceModel
 from carprice.model.results import Prices
@@ -96,8 +96,7 @@ class Tally:
     def _score(self, table: Table, prices: Prices | None) -> None:
         scored = table.prices > 0
         if self._fitted is not None:
-            keys = priced_keys(table)
-            is_fitted = self._fitted[self._fitted[:-1].searchsorted(keys)] == keys
+            is_fitted = is_among(priced_keys(table), self._fitted)
             self.left_out["fitted"] += int(is_fitted.sum())
             scored &= ~is_fitted
         if not scored.any():

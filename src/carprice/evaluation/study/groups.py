@@ -8,6 +8,7 @@ import numpy as np
 from carprice.base.columns import Array, Column, is_gap, value_counts
 from carprice.data.keys import unrepeated
 from carprice.data.table import Table
+from carprice.evaluation.errors import is_covered
 from carprice.evaluation.scores import relative_misses
 from carprice.evaluation.segments import OTHERS, bands, segment_fields
 from carprice.evaluation.study.keys import Key, kin_keys
@@ -51,7 +52,7 @@ class Grouper:
         test, prices = test.take(rows), Prices(*(column[rows] for column in prices))
         self._model, self._test, self._predicted = model, test, prices.predicted_price
         self._misses = relative_misses(prices.predicted_price, test.prices)
-        self._held = (prices.price_low <= test.prices) & (test.prices <= prices.price_high)
+        self._held = is_covered(prices, test.prices)
         self._usual_miss = float(np.median(self._misses))
 
     def tables(self, fitted: Table, names: str | list[str]) -> list[list[Group]]:
@@ -127,9 +128,8 @@ def weak_spots(tables: list[list[Group]]) -> list[Group]:
     chosen: list[Group] = []
     for table in tables:
         weak = [group for group in table if group.is_weak and group.label != OTHERS]
-        for group in sorted(weak, key=lambda group: (not group.holds_less, -group.miss))[
-            :SPOTS_A_TABLE
-        ]:
+        weak.sort(key=lambda group: (not group.holds_less, -group.miss))
+        for group in weak[:SPOTS_A_TABLE]:
             told = np.any([~group.rows, *(other.rows for other in chosen)], axis=0)
             if (~told).sum() > group.size / 3:
                 chosen.append(group)

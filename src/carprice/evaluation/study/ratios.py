@@ -52,7 +52,7 @@ class RatioStudy(NamedTuple):
 
 
 def ratio_study(estimates: Array, prices: Array) -> RatioStudy:
-    """Both are positive, (rows,).
+    """The statistics overall and by band, from positive estimates and real prices, (rows,).
 
     Bands go by value. By price alone, the cheapest would seem overvalued even by a perfect model.
     """

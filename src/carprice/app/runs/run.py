@@ -2,30 +2,20 @@
 
 from collections.abc import Iterator
 from contextlib import suppress
-from dataclasses import replace
 from functools import cached_property
 from pathlib import Path
 from typing import Any
 
 import msgspec
-import numpy as np
 from ruamel.yaml import YAML
 from ruamel.yaml.error import YAMLError
 
-from carprice.app.comparing.revision import Revision
-from carprice.base.columns import Array
+from carprice.app.runs.revision import Revision
 from carprice.base.errors import InputError
 from carprice.base.params import Params, convert
-from carprice.base.progress import progress
-from carprice.cells.text import clean_name
-from carprice.data.joining.join import read_table
 from carprice.data.store import load_table
-from carprice.data.table import Table, concat
-from carprice.evaluation.comparison.fair_rows import Side, is_reworded
-from carprice.files.raw import RawTable
+from carprice.data.table import Table
 from carprice.model import PriceModel
-from carprice.model.comparables import Comparables
-from carprice.model.migration import COMPARABLES_1
 
 MODEL, SCORED_MODEL = "models/model.json", "data/interim/scored_model.json"
 INTERIM, TEST_SCORES = "data/interim/", "metrics/test.json"
@@ -61,13 +51,12 @@ class Run:
         self._outs = {out.path: out.md5 for stage in stages.values() for out in stage.outs}
         if MODEL not in self._outs:
             raise InputError(f"{self.name} has no dvc.lock with a model in it; {revision.remedy}")
-        training = [stage for name, stage in self._stages.items() if name != SCORING]
-        deps = {dep.path: dep.md5 for stage in training for dep in stage.deps}
+        self._training = [stage for name, stage in self._stages.items() if name != SCORING]
+        deps = {dep.path: dep.md5 for stage in self._training for dep in stage.deps}
         self.inputs = {path: md5 for path, md5 in deps.items() if path not in self._outs}
-        self.sections = {k: v for s in [*stages.values(), *training] for k, v in s.sections.items()}
-        self.sections = {
-            k: self.sections[k] for k in Params.__struct_fields__ if k in self.sections
-        }
+        # Where the stages disagree, those that trained the model come last, and so count.
+        ran = {k: v for s in [*stages.values(), *self._training] for k, v in s.sections.items()}
+        self.sections = {name: ran[name] for name in Params.__struct_fields__ if name in ran}
         try:
             self.params = convert(self.sections, Params)
         except InputError as error:
@@ -95,8 +84,7 @@ class Run:
 
     def edits(self) -> Iterator[str]:
         """What has changed since the model was trained."""
-        training = (stage for name, stage in self._stages.items() if name != SCORING)
-        used = [(key, stage.sections.get(key)) for stage in training for key in self.sections]
+        used = [(key, stage.sections.get(key)) for stage in self._training for key in self.sections]
         if any(section not in (None, self.written.get(key)) for key, section in used):
             yield "params.yaml"
         own = {path: md5 for path, md5 in self.inputs.items() if not path.startswith(INTERIM)}
@@ -110,27 +98,15 @@ class Run:
             return not is_own or self.stopped_before() is not None
         return True
 
-    def side(self) -> Side:
-        """The scored model and its rows."""
-        progress(f"Loading the run of {self.name}")
-        model, split = self.scored, self.params.split
-        if model.saved.format == 1:
-            fitted, held_out = self._rows_of_format_1()
-        else:
-            parts = (
-                load_table(self.fetch(f"{INTERIM}{n}.arrow")) for n in ("train", "val", "test")
-            )
-            *learned, held_out = parts
-            fitted = concat(learned)
-        group_by = [n for n in map(clean_name, split.by) if n in fitted.columns]
-        group_by = group_by if split.method == "group" else []
-        return Side(model, fitted, held_out, self.params.data.filters, group_by, self._reread)
-
     def fetch(self, name: str) -> Path:
         """A file with the bytes that the run wrote under this name."""
         if name not in self._outs:
             raise InputError(f"dvc.lock of {self.name} has no {name}; {self.revision.remedy}")
         return self.revision.fetch(name, self._outs[name])
+
+    def parts(self) -> list[Table]:
+        """Its training, validation and test rows."""
+        return [load_table(self.fetch(f"{INTERIM}{n}.arrow")) for n in ("train", "val", "test")]
 
     @cached_property
     def shipped(self) -> PriceModel:
@@ -143,38 +119,3 @@ class Run:
         content = self.fetch(SCORED_MODEL).read_bytes() if SCORED_MODEL in self._outs else b""
         is_own = content.startswith(b"{")
         return PriceModel(content, f"{SCORED_MODEL} of {self.name}") if is_own else self.shipped
-
-    @cached_property
-    def _raw(self) -> RawTable:
-        return read_table(
-            self.revision.fetch(self.params.data.path, self.table_hash), self.params.data
-        )
-
-    def _read_by(self, model: PriceModel) -> Table:
-        """Its whole table. Other columns are dropped, lest they pass for misspelt ones."""
-        raw, known = self._raw, {*model.schema.kinds, model.schema.target.name}
-        kept = [place for place, name in enumerate(model.parser.names(raw)) if name in known]
-        headers, columns = [raw.headers[p] for p in kept], [raw.columns[p] for p in kept]
-        own = replace(raw, headers=headers, columns=columns, spellings={})
-        return model.parser.parse(own).table
-
-    def _reread(self, model: PriceModel, row_numbers: Array) -> Table:
-        table = self._read_by(model)
-        order = np.argsort(table.row_numbers)
-        rows = table.take(order[table.row_numbers[order[:-1]].searchsorted(row_numbers)])
-        if not np.array_equal(rows.row_numbers, row_numbers):
-            raise InputError(
-                f"the table of {self.name} is not as it was read; {self.revision.remedy}"
-            )
-        return rows
-
-    def _rows_of_format_1(self) -> tuple[Table, Table]:
-        """Its comparables are the rows that it was fitted on, and the rest are in its table."""
-        comparables = Comparables.beside(self.fetch(f"models/{COMPARABLES_1}"), self.shipped)
-        assert comparables
-        fitted, table = comparables.rows, self._read_by(self.shipped)
-        names = list(fitted.columns)
-        table = Table(
-            {name: table.columns[name] for name in names}, table.row_numbers, table.prices
-        )
-        return fitted, table.take((table.prices > 0) & ~is_reworded(table, fitted, names))

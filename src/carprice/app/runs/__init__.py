@@ -1,0 +1,1 @@
+"""A run of the pipeline, read back from the workspace, a commit or an experiment."""
