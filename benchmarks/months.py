@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 
 from benchmarks.measure import heading, row
+from benchmarks.peers import indexed_lightgbm
 from benchmarks.tasks import real_table, rmse_log
 from carprice.estimators import PriceRegressor
 
@@ -14,7 +15,8 @@ TRAINED, ASKED = 24, 3
 
 
 def next_quarter(scratch: Path) -> None:
-    heading("The next quarter", "Trained to", "Dates", "RMSE", "Mean error", "90% range held")
+    columns = "Trained to", "Dates", "RMSE", "Indexed LightGBM", "Mean error", "90% range held"
+    heading("The next quarter", *columns)
     for last in LAST_MONTHS:
         months = pd.period_range(end=pd.Period(last) + ASKED, periods=TRAINED + ASKED, freq="M")
         files = (real_table(f"hdb_resale/{month}.csv") for month in months)
@@ -22,7 +24,10 @@ def next_quarter(scratch: Path) -> None:
         prices, is_past = table.pop("resale_price"), table.month <= last
         model = PriceRegressor().fit(table[is_past], prices[is_past])
         future, real = table[~is_past], prices[~is_past]
+        peer = indexed_lightgbm(table[is_past], np.log1p(prices[is_past]))
         for dates, asked in (("Given", future), ("None", future.drop(columns="month"))):
             predicted, held = model.predict(asked), real.between(*model.predict_range(asked))
             error = f"{np.log(predicted / real).mean():+.1%}"
-            row(last, dates, f"{rmse_log(real, predicted):.4f}", error, f"{held.mean():.1%}")
+            theirs = f"{rmse_log(real, np.expm1(peer(asked))):.4f}" if "month" in asked else ""
+            ours = f"{rmse_log(real, predicted):.4f}"
+            row(last, dates, ours, theirs, error, f"{held.mean():.1%}")

@@ -1,3 +1,3 @@
 """Turn a table of prices into a price model that can be reproduced, compared and defended."""
 
-__version__ = "0.3.0"
+__version__ = "0.4.0"

@@ -13,10 +13,10 @@ from carprice.features.design import Design
 from carprice.members.ridge import batches as batches_module
 from carprice.members.ridge import member as fit_module
 from carprice.members.ridge import search as search_module
-from carprice.members.ridge import solve as solve_module
 from carprice.members.ridge.batches import Batches
 from carprice.members.ridge.plan import learn_plan
-from carprice.members.ridge.solve import Penalty, System, Weighting
+from carprice.members.ridge.solve import System
+from carprice.members.ridge.terms import Penalty, Weighting
 from tables import PLAIN, listings, typed
 
 CROSSES = [("model", "fuel"), ("model", "power"), ("make", "year:step"), ("year", "power")]
@@ -47,7 +47,6 @@ def dense(penalty):
 def test_solver_matches_the_dense_normal_equation(crosses, order, streamed, monkeypatch):
     if streamed:
         monkeypatch.setattr(batches_module, "KEPT_ROWS", 0)
-        monkeypatch.setattr(solve_module, "KEPT_ROWS", 0)
     table, plan, design = problem(crosses)
     random, y = np.random.default_rng(1), np.log(table.prices)
     blocks, weights = plan.spec.blocks(), random.uniform(0.2, 2, len(table))

@@ -1,9 +1,8 @@
 """Learn again from more rows, with the settings that were chosen without them."""
 
-from concurrent.futures import ThreadPoolExecutor
-
 from msgspec.structs import replace
 
+from carprice.base.threads import in_threads
 from carprice.data.table import Table
 from carprice.features.crosses import with_crosses
 from carprice.features.design import Design
@@ -13,7 +12,6 @@ from carprice.features.spec import Spec
 from carprice.members.ridge.market import learn_market
 from carprice.members.ridge.plan import Plan
 from carprice.members.ridge.search import first_penalties
-from carprice.members.ridge.solve import THREADS
 from carprice.members.trees.booster import Booster, Boosters
 
 
@@ -26,9 +24,10 @@ def refit(plan: Plan, trees: Boosters, table: Table) -> tuple[Plan, Boosters]:
     table = plan.deflate(table)
     spec = _like(learn_spec(table, plan.schema.kinds, plan.params), plan.spec)
     design = Design(spec, table)
-    with ThreadPoolExecutor(THREADS) as pool:
-        fits = pool.map(lambda old: Booster(old.is_broad, old.settings).fit(design), trees.values())
-        trees = {name: fit.member for name, fit in zip(trees, fits, strict=True)}
+    fits = in_threads(
+        lambda old: Booster(old.is_broad, old.settings).fit(design), [*trees.values()]
+    )
+    trees = {name: fit.member for name, fit in zip(trees, fits, strict=True)}
     names = {variable.name for variable in spec.variables()}
     pairs = [(c.left, c.right) for c in plan.spec.crosses if {c.left, c.right} <= names]
     spec = with_crosses(spec, table, pairs)

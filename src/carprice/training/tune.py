@@ -1,7 +1,6 @@
 """Choose λ and the blend weights on validation rows."""
 
 from collections.abc import Mapping
-from concurrent.futures import ThreadPoolExecutor
 from typing import NamedTuple
 
 import msgspec
@@ -15,7 +14,6 @@ from carprice.features.encoder import Encoder
 from carprice.members.ridge.batches import Batches
 from carprice.members.ridge.member import RIDGE
 from carprice.members.ridge.plan import Plan
-from carprice.members.ridge.solve import THREADS
 from carprice.members.trees.fit import BROAD
 from carprice.model.blend import Blend
 from carprice.model.ranges import Novelty, disagreement
@@ -56,8 +54,7 @@ def tune(
     grid, grouping = sorted(set(params.lambda_grid)), plan.ridge.grouping
     train, val = plan.deflate(train), plan.deflate(val)
     solve, _ = plan.ridge.prepare(Design(plan.spec, train))
-    with ThreadPoolExecutor(THREADS) as pool:
-        path = np.column_stack(list(pool.map(solve, grid)))
+    path = np.column_stack(list(map(solve, grid)))
     del solve
     actual, squares = plan.spec.to_log(val.prices), np.zeros(len(grid))
     roots = np.sqrt(val.row_weights())

@@ -13,6 +13,7 @@ MAX_BATCH_ROWS = 8192
 NARROW_COLUMNS = 300
 MAX_SHARED_COLUMNS = 4000
 KEPT_ROWS = 30_000
+LANES = 2  # on any number of cores, so that sums are added in one order
 
 
 class Batch(NamedTuple):
@@ -28,7 +29,8 @@ class Batch(NamedTuple):
 class Batches:
     """Rows are sorted by the variables in `grouping`, and a level of the last one is kept together.
 
-    Past `max_shared`, the rarest shared columns are left out of the exact solve.
+    Past `max_shared`, the rarest shared columns are left out of the exact solve. The batches are
+    dealt into `lanes`, one for each thread. Few rows' batches are kept, and others built anew.
     """
 
     def __init__(
@@ -37,6 +39,8 @@ class Batches:
         self.design, self.width = design, design.layout.width
         self.is_narrow = self.width <= NARROW_COLUMNS
         self.rows = _cut(design, () if self.is_narrow else grouping)
+        count = len(self.rows)
+        self.lanes = [range(first, count, LANES) for first in range(min(LANES, count))]
         self.is_own, self.is_shared = np.zeros(self.width + 1, bool), np.ones(self.width + 1, bool)
         self._used: list[Array] = []
         if not self.is_narrow:
@@ -44,18 +48,16 @@ class Batches:
         self.is_own[-1] = self.is_shared[-1] = False
         self.shared = np.flatnonzero(self.is_shared)
         self.place = np.cumsum(self.is_shared) - 1
-        kept = len(self.rows) if design.height <= KEPT_ROWS else 0
-        self._kept = [self._build(number) for number in range(kept)]
+        self.is_kept = design.height <= KEPT_ROWS
+        self._kept = [self._build(number) for number in range(count * self.is_kept)]
 
-    def __getitem__(self, number: int) -> Batch:
-        return self._kept[number] if self._kept else self._build(number)
-
-    def __iter__(self) -> Iterator[Batch]:
-        return map(self.__getitem__, range(len(self.rows)))
+    def of(self, lane: range) -> Iterator[Batch]:
+        """The batches with these numbers."""
+        return map(self._kept.__getitem__ if self.is_kept else self._build, lane)
 
     def products(self, weights: Array) -> Iterator[tuple[Array, Array]]:
         """Each batch's rows, and X @ weights for them. `weights` has a column for each model."""
-        for batch in self:
+        for batch in self.of(range(len(self.rows))):
             product = batch.z @ weights[batch.shared]
             yield batch.rows, product + batch.u @ weights[batch.own] if len(batch.own) else product
 

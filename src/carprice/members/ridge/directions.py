@@ -19,7 +19,8 @@ from carprice.features.spec import Spec
 from carprice.members.ridge.batches import Batches
 from carprice.members.ridge.rows import merge_rows
 from carprice.members.ridge.search import MAX_SHARED_COLUMNS, first_penalties, search_sample
-from carprice.members.ridge.solve import Penalty, System
+from carprice.members.ridge.solve import System
+from carprice.members.ridge.terms import Penalty
 
 SIGNS = {"up": 1, "down": -1, "free": 0}
 MIN_TREND, MIN_SECOND_TREND = 0.15, 0.5

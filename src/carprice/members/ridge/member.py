@@ -16,7 +16,8 @@ from carprice.members.ridge.batches import Batches
 from carprice.members.ridge.envelope import Envelope
 from carprice.members.ridge.noise import learn_weighting
 from carprice.members.ridge.rows import merge_rows
-from carprice.members.ridge.solve import Penalty, System, Weighting
+from carprice.members.ridge.solve import System
+from carprice.members.ridge.terms import Penalty, Weighting
 
 RIDGE = "ridge"
 

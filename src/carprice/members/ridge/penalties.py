@@ -15,7 +15,8 @@ import numpy as np
 from carprice.base.columns import Array
 from carprice.features.feature import Block
 from carprice.members.ridge.batches import Batches
-from carprice.members.ridge.solve import Penalty, Solution, System, Weighting
+from carprice.members.ridge.solve import System
+from carprice.members.ridge.terms import Penalty, Solution, Weighting
 
 PROBES = 24
 LOWEST, HIGHEST = 1e-3, 1e4
@@ -32,7 +33,13 @@ class Round(NamedTuple):
     variance: float
 
 
-def improve(batches: Batches, y: Array, weighting: Weighting, penalties: dict[str, float]) -> Round:
+def improve(
+    batches: Batches,
+    y: Array,
+    weighting: Weighting,
+    penalties: dict[str, float],
+    with_leverage: bool,
+) -> Round:
     """One step towards the best penalties for the centred target `y`, (rows,)."""
     blocks = batches.design.spec.blocks()
     edges = np.cumsum([block.size for block in blocks], dtype=np.intp)[:-1]
@@ -43,7 +50,7 @@ def improve(batches: Batches, y: Array, weighting: Weighting, penalties: dict[st
     for rows, signal in batches.products(prior / root_factors):
         probes[rows] += signal
     system = System(batches, np.column_stack([y, probes]), weighting)
-    solution = system.solve_with_rows(Penalty.of(blocks, penalties))
+    solution = system.solve_with_rows(Penalty.of(blocks, penalties), with_leverage)
 
     squares = weighting.rows @ solution.residuals**2 + TINY
     variance = float(squares[0] / squares[1:].mean())

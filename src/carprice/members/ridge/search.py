@@ -8,6 +8,7 @@ from msgspec.structs import replace
 
 from carprice.base.columns import Array
 from carprice.base.params import FeatureParams
+from carprice.base.progress import progress
 from carprice.data.table import Table, concat
 from carprice.features.crosses import with_crosses
 from carprice.features.design import Design
@@ -17,7 +18,7 @@ from carprice.members.ridge.candidates import choose_crosses, list_candidates
 from carprice.members.ridge.noise import learn_weighting
 from carprice.members.ridge.penalties import improve
 from carprice.members.ridge.rows import merge_rows
-from carprice.members.ridge.solve import Weighting
+from carprice.members.ridge.terms import Weighting
 
 SEARCH_ROWS = 20_000
 ROWS_PER_LEVEL = 200
@@ -52,12 +53,13 @@ def search(
     floored = {name: max(value, 1e-6) for name, value in fixed.items()}
     candidates, errors = None, None
     for number, updates in enumerate(UPDATES_BY_ROUND, start=1):
+        progress(f"Learning penalties and crosses: round {number} of {len(UPDATES_BY_ROUND)}")
         batches = Batches(Design(spec, table), grouping, MAX_SHARED_COLUMNS)
         weighting = Weighting(rows.weights, np.ones(batches.width))
         if errors is not None and params.robust:
             weighting = learn_weighting(batches, grouping, rows.weights, errors)
-        for _ in range(updates):
-            result = improve(batches, logs, weighting, penalties | floored)
+        for left in reversed(range(updates)):
+            result = improve(batches, logs, weighting, penalties | floored, with_leverage=not left)
             penalties |= result.penalties
         weights, residuals, _ = result.solution
         errors = result.solution.scaled_errors()

@@ -11,107 +11,40 @@ where the sums run over batches, and the first system is small and dense. A narr
 course's, has no U. Then V = I and the sum is plain X'X, which is built once and serves every D.
 """
 
-from collections.abc import Iterable, Iterator, Mapping
-from concurrent.futures import ThreadPoolExecutor
+from collections.abc import Iterable
+from functools import cached_property, partial
 from typing import NamedTuple
 
 import numpy as np
 
 from carprice.base.columns import Array
-from carprice.features.feature import Block
+from carprice.base.threads import in_threads
 from carprice.members.ridge.backfit import backfit
-from carprice.members.ridge.batches import KEPT_ROWS, Batch, Batches
+from carprice.members.ridge.batches import Batch, Batches
+from carprice.members.ridge.inverse import BatchInverse, solve_dense
+from carprice.members.ridge.terms import Penalty, Solution, Weighting
 
-# Floors under the penalty, which keep λ = 0 solvable. The first is relative to the column's size.
-MIN_SHARED_PENALTY = 1e-11
-MIN_OWN_PENALTY = 1e-6
+MIN_OWN_PENALTY = 1e-6  # keeps λ = 0 solvable
 # With more rows, the shared columns' leverage averages under 4% and is not worth its cost.
 LEVERAGE_ROWS = 100_000
-THREADS = 2
 
 
-class Penalty(NamedTuple):
-    """D is tridiagonal: `link[j]` ties column j to column j + 1, which keeps curves smooth."""
+class _Piece(NamedTuple):
+    """A batch with its U, Z and y scaled, and its V⁻¹."""
 
-    diagonal: Array
-    link: Array
-
-    @classmethod
-    def of(
-        cls, blocks: list[Block], by_block: Mapping[str, float], intercept: float = 0.0
-    ) -> "Penalty":
-        """A curve pays for its steps from knot to knot, not for its height."""
-        diagonal, link = [np.array([intercept])], [np.zeros(1)]
-        for block in blocks:
-            ties = np.zeros(block.size)
-            if block.family == "curve":
-                ties[:-1] = by_block[block.name]
-            diagonal.append(by_block[block.name] + ties)
-            link.append(ties)
-        return cls(np.concatenate(diagonal), np.concatenate(link))
-
-    def times(self, factor: float) -> "Penalty":
-        """λD, for λ = `factor`."""
-        return Penalty(self.diagonal * factor, self.link * factor)
-
-    def add_to(self, gram: Array, columns: Array, sizes: Array) -> None:
-        """`gram` covers these `columns`, whose sums of squares are `sizes`."""
-        steps, link = np.arange(len(gram)), self.link[columns[:-1]]
-        floor = MIN_SHARED_PENALTY * np.where(sizes > 0, sizes, 1)
-        gram[steps, steps] += self.diagonal[columns] + floor
-        gram[steps[:-1], steps[1:]] -= link
-        gram[steps[1:], steps[:-1]] -= link
+    batch: Batch
+    u: Array
+    z: Array
+    y: Array
+    inverse: BatchInverse
 
 
-class Weighting(NamedTuple):
-    """A weight for each row, and a factor on the penalty of each column that a batch owns."""
+class _Sums(NamedTuple):
+    """Over some batches: Z'V⁻¹Z, Z'V⁻¹y, and the diagonal of Z'Z."""
 
-    rows: Array
-    columns: Array
-
-
-class Solution(NamedTuple):
-    """`weights` is (columns, targets), `residuals` (rows, targets) and `leverage` (rows,)."""
-
-    weights: Array
-    residuals: Array
-    leverage: Array
-
-    def left_out_errors(self) -> Array:
-        """Each row's error on the first target had it been left out, (rows,)."""
-        errors: Array = self.residuals[:, 0] / (1 - self.leverage)
-        return errors
-
-    def scaled_errors(self) -> Array:
-        """The first target's residuals, each scaled to the variance of the noise alone."""
-        errors: Array = self.residuals[:, 0] / np.sqrt(1 - self.leverage)
-        return errors
-
-
-class _Inverse:
-    """V⁻¹ for one batch, through a Cholesky factor on whichever side of U is shorter."""
-
-    def __init__(self, u: Array) -> None:
-        from scipy.linalg import lapack
-
-        self.is_tall = u.shape[0] > u.shape[1]
-        inner = u.T @ u if self.is_tall else u @ u.T
-        inner.flat[:: len(inner) + 1] += 1
-        root = lapack.dtrtri(np.linalg.cholesky(inner).T)[0].T if len(inner) else inner
-        self.root = root @ u.T if self.is_tall else root
-
-    def __matmul__(self, other: Array) -> Array:
-        product: Array = self.root.T @ (self.root @ other)
-        return other - product if self.is_tall else product
-
-    def between(self, z: Array) -> Array:
-        half = self.root @ z
-        product: Array = half.T @ half
-        return z.T @ z - product if self.is_tall else product
-
-    def diagonal(self) -> Array:
-        squares: Array = (self.root**2).sum(axis=0)
-        return 1 - squares if self.is_tall else squares
+    gram: Array
+    moments: Array
+    sizes: Array
 
 
 class System:
@@ -129,91 +62,91 @@ class System:
     ) -> None:
         self.batches, self.y, self.weighting = batches, y, weighting
         self._fits_all_levels = fits_all_levels
-        size = len(batches.shared)
-        self._gram, self._moments = np.zeros((size, size)), np.zeros((size, y.shape[1]))
-        self._sizes = np.zeros(size)
-        if batches.is_narrow:
-            with ThreadPoolExecutor(THREADS) as pool:  # results come in order, so the bits repeat
-                for gram, moments in pool.map(self._products, range(len(batches.rows))):
-                    self._gram += gram
-                    self._moments += moments
-            self._sizes = self._gram.diagonal()
 
     def solve(self, penalty: Penalty) -> Array:
         """The weights, (columns, targets)."""
-        return self._solve(penalty, with_rows=False).weights
+        if self.batches.is_narrow:
+            return self._solve_shared(self._narrow_sums, penalty, with_inverse=False)[0]
+        return self.solve_with_rows(penalty, with_leverage=False).weights
 
-    def solve_with_rows(self, penalty: Penalty) -> Solution:
-        """The weights, with each row's residuals and leverage."""
-        return self._solve(penalty, with_rows=True)
+    def solve_with_rows(self, penalty: Penalty, with_leverage: bool = True) -> Solution:
+        """The weights, with each row's residuals and leverage.
 
-    def _solve(self, penalty: Penalty, with_rows: bool) -> Solution:
-        batches = self.batches
+        Without `with_leverage`, that of the shared columns is left out, which halves the work.
+        """
+        batches, with_leverage = self.batches, with_leverage and len(self.y) <= LEVERAGE_ROWS
         own_penalty = penalty.diagonal * (self.weighting.columns if self.weighting else 1)
         own_penalty = np.maximum(own_penalty, MIN_OWN_PENALTY)
         scale = own_penalty**-0.5
-        gram, moments, sizes = self._gram.copy(), self._moments.copy(), self._sizes.copy()
-        kept = []
-        for piece in () if batches.is_narrow else self._pieces(scale):
-            batch, _, z, y, inverse = piece
-            at = batches.place[batch.shared]
-            cells = (at[:, None] * len(gram) + at).ravel()
-            np.add.at(gram.ravel(), cells, inverse.between(z).ravel())
-            moments[at] += z.T @ (inverse @ y)
-            sizes[at] += np.einsum("ij,ij->j", z, z)
-            if len(self.y) <= KEPT_ROWS:
-                kept.append(piece)
-
-        penalty.add_to(gram, batches.shared, sizes)
-        weights = np.zeros((batches.width, self.y.shape[1]))
-        with_leverage = with_rows and len(self.y) <= LEVERAGE_ROWS
-        weights[batches.shared], covariance = _solve_dense(gram, moments, with_leverage)
-        if batches.is_narrow and not with_rows:
-            return Solution(weights, np.empty(0), np.empty(0))
-
+        first, second = ([self._pieces(lane, scale) for lane in batches.lanes] for _ in range(2))
+        if batches.is_kept:
+            first = second = in_threads(list, first)
+        weights, covariance = self._solve_shared(self._sums(first), penalty, with_leverage)
         solution = Solution(weights, np.zeros(self.y.shape), np.zeros(len(self.y)))
-        remaining: Iterable[_Piece] = kept or self._pieces(scale)
-        for batch, u, z, y, inverse in remaining:
-            error, leverage = inverse @ (y - z @ weights[batch.shared]), 1 - inverse.diagonal()
-            weights[batch.own] = scale[batch.own, None] * (u.T @ error)
-            if with_leverage:
-                at, spread = batches.place[batch.shared], inverse @ z
-                leverage += (spread @ covariance[np.ix_(at, at)] * spread).sum(axis=1)
-            solution.leverage[batch.rows] = np.minimum(leverage, 1 - 1e-9)
-            solution.residuals[batch.rows] = self._weigh(error, batch, power=-0.5)
+        in_threads(partial(self._substitute, solution, scale, covariance), second)
         if self._fits_all_levels:
             row_weights = self.weighting.rows if self.weighting else np.ones(len(self.y))
             backfit(batches, solution, row_weights, own_penalty)
         return solution
 
-    def _products(self, number: int) -> tuple[Array, Array]:
-        batch = self.batches[number]
-        z = self._weigh(batch.z, batch)
-        return z.T @ z, z.T @ self._weigh(self.y[batch.rows], batch)
+    @cached_property
+    def _narrow_sums(self) -> _Sums:
+        return self._sums([self._pieces(lane, np.empty(0)) for lane in self.batches.lanes])
 
-    def _pieces(self, scale: Array) -> Iterator["_Piece"]:
-        for batch in self.batches:
+    def _pieces(self, lane: range, scale: Array) -> Iterable[_Piece]:
+        for batch in self.batches.of(lane):
             u = self._weigh(batch.u, batch) * scale[batch.own]
             z, y = self._weigh(batch.z, batch), self._weigh(self.y[batch.rows], batch)
-            yield batch, u, z, y, _Inverse(u)
+            yield _Piece(batch, u, z, y, BatchInverse(u))
+
+    def _sums(self, lanes: list[Iterable[_Piece]]) -> _Sums:
+        sums, *others = in_threads(self._lane_sums, lanes)
+        for other in others:
+            for total, part in zip(sums, other, strict=True):
+                np.add(total, part, out=total)
+        return sums
+
+    def _lane_sums(self, pieces: Iterable[_Piece]) -> _Sums:
+        size = len(self.batches.shared)
+        sums = _Sums(np.zeros((size, size)), np.zeros((size, self.y.shape[1])), np.zeros(size))
+        for batch, _, z, y, inverse in pieces:
+            at = self.batches.place[batch.shared]
+            np.add.at(sums.gram.ravel(), _cells(at, size).ravel(), inverse.between(z).ravel())
+            sums.moments[at] += z.T @ (inverse @ y)
+            sums.sizes[at] += np.einsum("ij,ij->j", z, z)
+        return sums
+
+    def _solve_shared(
+        self, sums: _Sums, penalty: Penalty, with_inverse: bool
+    ) -> tuple[Array, Array]:
+        """All the weights, with zeros for the batches' own, and the system's inverse."""
+        gram, shared = sums.gram, self.batches.shared
+        gram = gram.copy() if self.batches.is_narrow else gram  # as it serves other penalties too
+        penalty.add_to(gram, shared, sums.sizes)
+        weights = np.zeros((self.batches.width, self.y.shape[1]))
+        weights[shared], inverse = solve_dense(gram, sums.moments, with_inverse)
+        return weights, inverse
+
+    def _substitute(
+        self, solution: Solution, scale: Array, covariance: Array, pieces: Iterable[_Piece]
+    ) -> None:
+        """From the shared weights, fill in these batches' own weights, residuals and leverage."""
+        for batch, u, z, y, inverse in pieces:
+            error = inverse @ (y - z @ solution.weights[batch.shared])
+            solution.weights[batch.own] = scale[batch.own, None] * (u.T @ error)
+            solution.residuals[batch.rows] = self._weigh(error, batch, power=-0.5)
+            leverage = 1 - inverse.diagonal()
+            if len(covariance):
+                spread, at = inverse @ z, self.batches.place[batch.shared]
+                among = covariance.take(_cells(at, len(covariance)))
+                leverage += np.einsum("ij,ij->i", spread @ among, spread)
+            solution.leverage[batch.rows] = np.minimum(leverage, 1 - 1e-9)
 
     def _weigh(self, values: Array, batch: Batch, power: float = 0.5) -> Array:
         return values * self.weighting.rows[batch.rows, None] ** power if self.weighting else values
 
 
-_Piece = tuple[Batch, Array, Array, Array, _Inverse]
-
-
-def _solve_dense(gram: Array, moments: Array, with_inverse: bool) -> tuple[Array, Array]:
-    """Scaled to a unit diagonal first, so that the columns' units do not matter."""
-    unit = gram.diagonal()[:, None] ** -0.5
-    gram *= unit
-    gram *= unit.T
-    if not with_inverse:
-        return unit * np.linalg.solve(gram, unit * moments), np.empty(0)
-    from scipy.linalg import cho_factor, cho_solve, lapack
-
-    factor = cho_factor(gram.T, overwrite_a=True, check_finite=False)
-    weights = unit * cho_solve(factor, unit * moments, check_finite=False)
-    upper = np.triu(lapack.dpotri(factor[0], overwrite_c=True)[0])
-    return weights, (upper + np.triu(upper, 1).T) * unit * unit.T
+def _cells(at: Array, size: int) -> Array:
+    """The flat places of rows and columns `at` in a square matrix of this size."""
+    cells: Array = at[:, None] * size + at
+    return cells
