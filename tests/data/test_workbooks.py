@@ -1,6 +1,7 @@
 """Workbooks as a person sees them. All are synthetic."""
 
 import re
+import struct
 import zipfile
 from datetime import time, timedelta
 
@@ -231,6 +232,34 @@ def test_a_workbook_may_not_unpack_beyond_the_limit(written, monkeypatch):
         read_file(rewrite(written([HEADER, *ROWS]), lambda xml: xml + b" " * 2**23))
     with pytest.raises(InputError, match="unpacks to over 1 MB"):
         read_file(written([HEADER, *[["a" * 30_000]] * 200]))
+
+
+def test_a_binary_workbook_loses_its_stray_cell_too(tmp_path):
+    def record(kind, body=b""):
+        return bytes([kind, 1] if kind >= 128 else [kind]) + bytes([len(body)]) + body
+
+    def text(word):
+        return struct.pack("<I", len(word)) + word.encode("utf-16-le")
+
+    def row(number, words, first=0):
+        cells = (record(6, struct.pack("<II", n, 0) + text(w)) for n, w in enumerate(words, first))
+        return record(0, struct.pack("<I", number) + bytes(13)) + b"".join(cells)
+
+    def read(rows):
+        with zipfile.ZipFile(tmp_path / "cars.xlsb", "w") as book:
+            sheet = record(156, bytes(8) + text("rId1") + text("Stock"))
+            book.writestr("xl/workbook.bin", sheet + record(144) + record(132))
+            link = '<Relationship Id="rId1" Target="worksheets/sheet1.bin"/>'
+            book.writestr("xl/_rels/workbook.bin.rels", f"<Relationships>{link}</Relationships>")
+            book.writestr("xl/worksheets/sheet1.bin", record(148, bytes(16)) + record(145) + rows)
+        return read_file(tmp_path / "cars.xlsb")
+
+    table = row(0, HEADER) + row(1, ["Kia", "petrol", "900"])
+    raw = read(table + row(20_000, ["x"], 90) + record(146) + record(130))
+    assert cells(raw) == [["Kia", "petrol", "900"]]
+    assert raw.notes == ["Left out cells far from the table in Stock: CM20001."]
+    with pytest.raises(InputError, match="cannot be read"):
+        read(table + record(146)[:1])
 
 
 def test_an_open_document_spreadsheet(tmp_path):

@@ -2,7 +2,7 @@
 
 import re
 
-from carprice.files.workbooks.places import check_extent
+from carprice.files.workbooks.strays import check_extent
 
 _MANY_ROWS = re.compile(rb'number-rows-repeated="\d{3}')
 _TAG = re.compile(rb"<table:(?:covered-)?table-(row|cell)\b(?!-)([^>]*)")

@@ -9,9 +9,7 @@ from collections.abc import Iterator
 import numpy as np
 
 from carprice.base.columns import Array
-from carprice.base.errors import InputError
 
-MAX_EMPTY_CELLS, MAX_EMPTY_RATIO = 10_000_000, 20
 SLICE = 2**20
 LONGEST_ADDRESS = len("XFD1048576")
 
@@ -61,21 +59,3 @@ def _attribute(signs: Array, tags: Array, name: str) -> Array:
     found = np.zeros((2, len(tags) + 1), np.int64)
     found[:, np.searchsorted(tags, equals)] = number, letters
     return found[:, 1:]
-
-
-def check_extent(source: str, last_row: int, last_column: int, filled: int) -> None:
-    """Refuse a sheet that reaches far beyond what its `filled` cells need."""
-    if (last_row + 1) * (last_column + 1) > max(MAX_EMPTY_CELLS, MAX_EMPTY_RATIO * filled):
-        raise InputError(
-            f"{source}: a few cells are spread as far as {address(last_row, last_column)}, over "
-            f"the limit of {MAX_EMPTY_CELLS:,} mostly empty cells; remove the far ones"
-        )
-
-
-def address(row: int, column: int) -> str:
-    """A cell's name, such as AB12, from its row and column counted from 0."""
-    letters, rest = "", column + 1
-    while rest:
-        rest, letter = divmod(rest - 1, 26)
-        letters = chr(ord("A") + letter) + letters
-    return f"{letters}{row + 1}"

@@ -17,7 +17,7 @@ from carprice.files.packed import open_unpacked
 from carprice.files.raw import RawTable, check_width, join_batches, row_starts
 from carprice.files.raw_cells import ErrorCell, blank
 from carprice.files.workbooks.merges import Merge, fill_merges, flatten_header
-from carprice.files.workbooks.xlsx import Layout, unpack
+from carprice.files.workbooks.zipped import Layout, unpack
 
 
 def read_workbook(path: Path, is_zip: bool) -> RawTable:

@@ -6,6 +6,7 @@ an unpacked copy, of a known size and without stray cells.
 
 import re
 from collections.abc import Callable
+from itertools import count
 from pathlib import Path, PurePosixPath
 from shutil import copyfileobj
 from typing import IO, Any, NamedTuple
@@ -17,10 +18,11 @@ import numpy as np
 from carprice.base.columns import Array
 from carprice.files.packed import check_unpacked, open_unpacked
 from carprice.files.shown import DURATION_FORMAT, shower
+from carprice.files.workbooks import xlsb
 from carprice.files.workbooks.ods import check_ods
-from carprice.files.workbooks.places import address, check_extent, filled_cells
+from carprice.files.workbooks.places import filled_cells
+from carprice.files.workbooks.strays import stray_cells
 
-FAR_ROWS, FAR_COLUMNS = 1_000, 20  # so many empty ones lie between a table and a stray cell
 # Formats that a workbook need not spell out. Its unspelt currencies are the reader's own.
 BUILT_IN = {
     "9": "0%", "10": "0.00%", "18": "h:mm AM/PM", "19": "h:mm:ss AM/PM", "20": "h:mm",
@@ -44,7 +46,7 @@ class Layout(NamedTuple):
 
 
 def unpack(path: Path, copy: IO[bytes]) -> dict[str, Layout]:
-    """Write a zipped workbook to `copy`. For xlsx, give each visible sheet's layout by name."""
+    """Write a zipped workbook to `copy`. But for ods, give each visible sheet's layout by name."""
     layouts = {}
     with open_unpacked(path) as file, ZipFile(file) as book, ZipFile(copy, "w") as unpacked:
         check_unpacked(path, sum(part.file_size for part in book.infolist()))
@@ -55,10 +57,14 @@ def unpack(path: Path, copy: IO[bytes]) -> dict[str, Layout]:
         del texts
         for part in dict.fromkeys(book.namelist()):
             if name := sheets.get(PurePosixPath(part).name.lower()):
-                xml = _read(book, part)
-                _check_shared_text(path, xml, lengths)
-                xml, layouts[name] = _survey(f"{path.name}, sheet {name}", xml, formats)
-                unpacked.writestr(part, xml)
+                sheet, content = f"{path.name}, sheet {name}", _read(book, part)
+                if part.lower().endswith(".bin"):
+                    content, strays = xlsb.without_strays(sheet, content)
+                    layouts[name] = Layout([], strays)
+                else:
+                    _check_shared_text(path, content, lengths)
+                    content, layouts[name] = _survey(sheet, content, formats)
+                unpacked.writestr(part, content)
             elif not part.endswith("/"):
                 with book.open(part) as source, unpacked.open(part, "w") as target:
                     copyfileobj(source, target)
@@ -80,13 +86,17 @@ def _elements(book: ZipFile, name: str, query: str) -> list[ElementTree.Element]
 
 def _visible_sheets(book: ZipFile) -> dict[str, str]:
     """Their names, by the name of the file that holds each."""
-    links = _elements(book, "xl/_rels/workbook.xml.rels", "{*}Relationship")
-    files = {link.get("Id"): PurePosixPath(link.get("Target", "")).name.lower() for link in links}
-    return {
-        files[link]: sheet.get("name", "")
+    names = xlsb.visible_sheets(_read(book, "xl/workbook.bin")) or {
+        link: sheet.get("name", "")
         for sheet in _elements(book, "xl/workbook.xml", "{*}sheets/{*}sheet")
         for key, link in sheet.items()
-        if key.endswith("}id") and link in files and sheet.get("state", "visible") == "visible"
+        if key.endswith("}id") and sheet.get("state", "visible") == "visible"
+    }
+    return {
+        PurePosixPath(link.get("Target", "")).name.lower(): names[link.attrib["Id"]]
+        for form in ("xml", "bin")
+        for link in _elements(book, f"xl/_rels/workbook.{form}.rels", "{*}Relationship")
+        if link.get("Id") in names
     }
 
 
@@ -112,30 +122,14 @@ def _survey(source: str, xml: bytes, formats: dict[str, list[int]]) -> tuple[byt
     start = re.search(rb"<(\w+:|)sheetData\b", xml)
     prefix = start[1] if start else b""
     rows, columns, styles = np.hstack([np.zeros((3, 0), np.int32), *filled_cells(xml, prefix)])
-    if not len(rows):
-        return xml, Layout([], [])
-    is_stray = _are_far(rows, FAR_ROWS, 0.5) | _are_far(columns, FAR_COLUMNS, 0.01)
-    strays = list(map(address, rows[is_stray].tolist(), columns[is_stray].tolist()))
-    if strays:
-        flags = iter(is_stray.tolist())
+    if strays := stray_cells(source, rows, columns):
+        places = count()
         cell = rb"(?s)<%bc\b[^>]*+(?<!/)>\s*+<%b[vfi].*?(?:</%bc\s*>|\Z)" % ((prefix,) * 3)
-        xml = re.sub(cell, lambda found: b"" if next(flags, False) else found[0], xml)
-        rows, columns, styles = rows[~is_stray], columns[~is_stray], styles[~is_stray]
-    check_extent(source, int(rows.max(initial=0)), int(columns.max(initial=0)), len(rows))
+        xml = re.sub(cell, lambda found: b"" if next(places) in strays else found[0], xml)
+        rows, columns, styles = (np.delete(of, list(strays)) for of in (rows, columns, styles))
     formatted = []
     for code, numbers in formats.items():
         if show := shower(code):
             has_it = np.isin(styles, numbers)
             formatted.append(Formatted(rows[has_it].tolist(), columns[has_it].tolist(), show))
-    return xml, Layout(formatted, strays)
-
-
-def _are_far(places: Array, gap: int, share: float) -> Array:
-    """Which cells lie beyond a gap, in rows (or columns) under `share` as full as the table's."""
-    used, counts = np.unique(places, return_counts=True)
-    islands = np.cumsum(np.diff(used, prepend=used[0]) > gap)
-    fullest = np.zeros(islands[-1] + 1)
-    np.maximum.at(fullest, islands, counts)
-    table = np.bincount(islands, counts).argmax()
-    is_thin = fullest <= max(share * np.median(counts[islands == table]), 1)
-    return np.isin(places, used[is_thin[islands] & (islands != table)])
+    return xml, Layout(formatted, list(strays.values()))
