@@ -30,7 +30,7 @@ class Inferred(NamedTuple):
 
 
 def infer_columns(raw: RawTable, target: str | Array) -> Inferred:
-    """`target` is a column, or the prices, (rows,)."""
+    """Each column's kind, and what the audit found. `target` is a column, or prices, (rows,)."""
     rows, samples = sample_cells(raw)
     if isinstance(target, str):
         called = raw.find(target, "the target")

@@ -32,7 +32,7 @@ class Leaks(NamedTuple):
 
 
 def find_leaks(columns: dict[str, Column], prices: Array, target: str) -> Leaks:
-    """`columns` are typed, and `prices` are positive, (rows,)."""
+    """The typed `columns` that give away the positive `prices`, (rows,), called `target`."""
     if len(prices) < MIN_ROWS:
         return Leaks({}, [])
     leaks = {n: how for n, column in columns.items() if (how := _copies(column, prices, target))}

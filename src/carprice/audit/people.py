@@ -48,7 +48,10 @@ class Privacy(Enum):
 def judge_privacy(
     decision: Decision, cells: Column, typed: Column, prices: Array
 ) -> Privacy | None:
-    """From a sample of raw `cells`. `typed` are the column's values on the rows with `prices`."""
+    """What a column holds of people, or None, from a sample of its raw `cells`.
+
+    `typed` are the column's values on the rows that have `prices`.
+    """
     values = cells.values[:: len(cells.values) // READ_VALUES + 1].tolist()
     texts = [t for v in values if v == v and v and (t := str(v).strip().removesuffix(".0"))]
     if not texts:

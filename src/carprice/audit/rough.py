@@ -46,7 +46,10 @@ def spread(errors: Array) -> float:
 
 
 def explain(columns: Mapping[str, Column], logs: Array, trusted: Array | None = None) -> Explained:
-    """`logs` are log prices, (rows,). Rows that are not `trusted` start with no weight."""
+    """How far the typed `columns` explain the log prices `logs`, (rows,).
+
+    Rows that are not `trusted`, (rows,), start with no weight.
+    """
     drawn = np.random.default_rng(0).choice(len(logs), min(len(logs), 2 * FIT_ROWS), replace=False)
     one, other = np.array_split(drawn, 2)
     weights = np.ones(len(logs)) if trusted is None else trusted + 1e-9
@@ -64,7 +67,7 @@ def explain(columns: Mapping[str, Column], logs: Array, trusted: Array | None = 
 
 
 def bins_of(column: Column) -> Column:
-    """Levels as they are, and numbers in bins of about equal rows."""
+    """The column with a bin for each value: a level's own, or for numbers one of equal rows."""
     term = _term(column, np.arange(0, len(column.codes), len(column.codes) // FIT_ROWS + 1))
     return Column(term.bins, column.codes)
 

@@ -89,12 +89,12 @@ def compact(column: Column) -> Column:
 
 
 def same_bits(numbers: Array) -> Array:
-    """Equal numbers get equal bits: there are two zeros and many NaNs."""
+    """The numbers, with equal bits wherever they are equal: there are two zeros and many NaNs."""
     return np.where(np.isnan(numbers), np.nan, numbers + 0.0)
 
 
 def join_columns(parts: Sequence[Column]) -> Column:
-    """End to end. Values that the parts share are repeated."""
+    """The rows of these columns, end to end. Values that they share are repeated."""
     if all(part.values is parts[0].values for part in parts):
         return Column(parts[0].values, np.concatenate([part.codes for part in parts]))
     mixed = len({part.values.dtype for part in parts}) > 1

@@ -20,10 +20,10 @@ class Packed(msgspec.Struct, frozen=True, dict=True):
 
     @classmethod
     def of(cls, array: Array, dtype: Precision = "<f2") -> Self:
-        """Rounded to that precision."""
+        """An array of any shape, rounded to that precision."""
         return cls(dtype, list(array.shape), array.astype(dtype).tobytes())
 
     @cached_property
     def array(self) -> Array:
-        """As float64."""
+        """The numbers in their shape, as float64."""
         return np.frombuffer(self.data, self.dtype).reshape(self.shape).astype(float)

@@ -37,6 +37,8 @@ class Filter(Section, frozen=True):
 
 
 class DataParams(Section, frozen=True):
+    """Where the table is, what each column is, and which rows to set aside."""
+
     path: str
     target: str
     columns: dict[str, Kind]
@@ -53,6 +55,8 @@ class DataParams(Section, frozen=True):
 
 
 class SplitParams(Section, frozen=True):
+    """How rows are divided into training, validation and test."""
+
     method: Literal["distinct", "shuffle", "group", "time"] = "distinct"
     by: list[str] = []
     nudges: Annotated[list[Nudge], Meta(min_length=2, max_length=2)] = msgspec.field(
@@ -79,6 +83,8 @@ class Fill(Section, frozen=True):
 
 
 class FeatureParams(Section, frozen=True):
+    """How inputs become the columns that the ridge weighs."""
+
     target_transform: Transform = "log"
     derived: dict[str, Derived] = {}
     numbers: Auto | list[str] = "auto"
@@ -106,12 +112,16 @@ class FeatureParams(Section, frozen=True):
 
 
 class TreeParams(Section, frozen=True):
+    """The trees that are blended with the ridge."""
+
     kind: Literal["none", "forest", "boosting"] = "boosting"
     max_rounds: Annotated[int, Meta(ge=1, le=100_000)] = 1200
     seed: Seed = 0
 
 
 class TuneParams(Section, frozen=True):
+    """The values of λ to try on validation rows."""
+
     lambda_grid: Annotated[list[Penalty], Meta(min_length=1)] = msgspec.field(
         default_factory=lambda: [0.5, 1.0, 2.0, 4.0, 16.0]
     )
@@ -119,17 +129,23 @@ class TuneParams(Section, frozen=True):
 
 
 class FinalParams(Section, frozen=True):
+    """The last fit, and its ranges."""
+
     learn_validation_levels: bool = True
     range_level: Share = 0.9
     refit_on_newest: bool = True
 
 
 class EvaluateParams(Section, frozen=True):
+    """The parts of the test rows, and the sets of given fields, that are scored apart."""
+
     segments: Auto | list[str] = "auto"
     questions: Auto | list[list[str]] = "auto"
 
 
 class Params(Section, frozen=True):
+    """All of params.yaml, a section for each stage."""
+
     data: DataParams
     split: SplitParams = SplitParams()
     features: FeatureParams = FeatureParams()
@@ -140,7 +156,10 @@ class Params(Section, frozen=True):
 
 
 def parse_params(text: str | bytes, source: str) -> Params:
-    """Scalars load as text and the declared type converts them, so `1e-05` and `no` read right."""
+    """The checked params in the YAML `text`. Errors name the file as `source`.
+
+    Scalars load as text and the declared type converts them, so `1e-05` and `no` read right.
+    """
     import yaml
 
     try:

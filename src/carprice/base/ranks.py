@@ -8,7 +8,7 @@ MIN_ROWS = 20
 
 
 def rank_correlation(one: Array, other: Array) -> float:
-    """Spearman's, of the rows where both are known; NaN if they are few."""
+    """Spearman's correlation of two arrays, (rows,), where both are known; NaN if that is rare."""
     known = ~np.isnan(one + other)
     if known.sum() < MIN_ROWS:
         return np.nan

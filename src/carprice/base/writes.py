@@ -27,5 +27,5 @@ def write_bytes(path: str | Path, content: bytes) -> None:
 
 
 def write_json(path: str | Path, content: object, indent: int = 2) -> None:
-    """Indented, so that git shows a readable diff. An indent of -1 gives one line."""
+    """Save `content` as JSON, indented for a readable diff. An indent of -1 gives one line."""
     write_bytes(path, msgspec.json.format(msgspec.json.encode(content), indent=indent) + b"\n")

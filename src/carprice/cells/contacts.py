@@ -48,7 +48,10 @@ _WHOM = re.compile(
 
 
 def without_contacts(text: str, has_address: bool, has_digits: bool) -> str:
-    """Less what it may have, and less the name in "call Ann Lee on ..." beside that."""
+    """The text less its addresses and phone numbers, and the name in "call Ann Lee on ...".
+
+    The two flags say which it may have, so that the other is not searched for.
+    """
     rest = EMAIL.sub(" ", text) if has_address else text
     rest = PHONE.sub(_without_phone, rest) if has_digits else rest
     return text if rest == text else _WHOM.sub(r"\1", rest)

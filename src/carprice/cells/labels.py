@@ -39,7 +39,7 @@ BARE = Label()
 
 @lru_cache(4096)
 def parse_label(before: str, after: str) -> Label | None:
-    """From the folded text on each side of a number. None if that makes it no quantity."""
+    """The label in the folded text on each side of a number. None if that makes it no quantity."""
     ahead = [word for word in _tokens(before.rstrip(":_")) if word not in REMARKS]
     behind = [word for word in _tokens(after) if word not in REMARKS]
     if len(ahead) + len(behind) > MAX_WORDS:

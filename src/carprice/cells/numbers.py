@@ -42,7 +42,7 @@ class Quantity(NamedTuple):
 
 
 def parse_number(cell: object, mark: DecimalMark = "point") -> Quantity | None:
-    """What the cell alone says, or None if it is unreadable."""
+    """A raw cell as a quantity, by this decimal mark and nothing else. None if it is unreadable."""
     text = fold(cell)
     if text in NO_VALUE:
         return Quantity(nan)
@@ -61,7 +61,7 @@ def parse_number(cell: object, mark: DecimalMark = "point") -> Quantity | None:
 
 
 def is_number(cell: object) -> bool:
-    """Whether it can be nothing else. A header can have a number in it: `1st Floor`, `Q1`."""
+    """Whether a cell is surely a number. A header can have one in it: `1st Floor`, `Q1`."""
     number = parse_number(cell, "point") or parse_number(cell, "comma")
     if number is None or number.value != number.value:
         return False

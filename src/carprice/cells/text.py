@@ -21,7 +21,7 @@ _CONTROL = re.compile("[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069]")
 
 
 def clean_name(label: object) -> str:
-    """Case-folded and trimmed, with one underscore for each run of white space."""
+    """A header as a name: case-folded, trimmed, and with an underscore for each run of spaces."""
     text = str(label)
     if not (text.isascii() and text.isprintable()):
         text = normalize("NFKC", normalize("NFKC", _INVISIBLE.sub("", text)).casefold())
@@ -66,7 +66,7 @@ def split_tags(text: str) -> list[str]:
 
 
 def printable(text: str) -> str:
-    """With control characters escaped, because a terminal would obey them."""
+    """The text with control characters escaped, because a terminal would obey them."""
     return _CONTROL.sub(lambda match: match[0].encode("unicode_escape").decode(), text)
 
 

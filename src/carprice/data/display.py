@@ -64,7 +64,7 @@ class Display(Naming):
 
     @staticmethod
     def number(number: float) -> str:
-        """With its thousands grouped. Four digits stay together, as they may be a year."""
+        """A number with its thousands grouped. Four digits stay together, as they may be a year."""
         return f"{number:,.10g}" if abs(number) >= 10_000 else f"{number:.6g}"
 
     def span(self, low: float | None, high: float | None) -> str:

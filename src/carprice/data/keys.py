@@ -22,7 +22,7 @@ def row_keys(table: Table, names: Iterable[str] | None = None) -> Array:
 
 
 def with_listings(table: Table, same: dict[str, Column]) -> Table:
-    """Rows that agree in the `same` columns are one listing, unless they have only gaps there."""
+    """The table with `listings`: rows that agree in the `same` columns, and not just in gaps."""
     if not same:
         return table
     keys = row_keys(Table(same, table.row_numbers, table.prices))
@@ -33,7 +33,7 @@ def with_listings(table: Table, same: dict[str, Column]) -> Table:
 
 
 def listing_keys(table: Table) -> Array:
-    """Equal for the rows of one listing, and for any rows with equal inputs."""
+    """A hash, (rows,), that is equal for the rows of one listing, and for equal inputs."""
     return row_keys(table) if table.listings is None else table.listings
 
 
@@ -58,7 +58,7 @@ def latest_of_listings(table: Table) -> Table:
 
 
 def priced_keys(table: Table) -> Array:
-    """Equal for rows that are repeats of each other, price included."""
+    """A hash, (rows,), that is equal for rows that repeat each other, price included."""
     keys: Array = row_keys(table) + table.prices.view(np.uint64)
     return keys
 
@@ -92,7 +92,7 @@ def code_keys(codes: Iterable[Array], rows: int) -> Array:
 
 
 def repeat_keys(table: Table) -> Array:
-    """Equal for rows of this table that have one listing, or equal inputs, and one price."""
+    """A quick hash, (rows,), of a row's listing or inputs, and its price, within one table."""
     codes = (column.codes for column in table.columns.values())
     keys = code_keys(codes, len(table)) if table.listings is None else table.listings
     priced: Array = keys + table.prices.view(np.uint64)

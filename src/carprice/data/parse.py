@@ -66,9 +66,10 @@ class Parser:
         self._examine, self._read = Remembered(examine), Remembered(_read)
 
     def parse(self, raw: RawTable, with_asking: bool = False) -> Parsed:
-        """A file or a frame. It may have columns of its own, unless they look misspelt.
+        """The typed rows of a file or a frame, and its unreadable cells.
 
-        Asking prices that cannot be used are listed only `with_asking`.
+        It may have columns of its own, unless they look misspelt. Asking prices that cannot be used
+        are listed only `with_asking`.
         """
         names, given = list(self._schema.kinds), self.names(raw)
         absent = [name for name in names if name not in given]
@@ -87,7 +88,7 @@ class Parser:
         return self._parse(raw, given, with_asking)
 
     def parse_records(self, records: Sequence[Record]) -> Parsed:
-        """Cars that someone typed, who can correct them: a fault in an input raises CarError."""
+        """The typed rows of cars that someone typed and can correct: a fault raises CarError."""
         named = [self._by_name(record, row) for row, record in enumerate(records)]
         raw = from_records("the cars", named)
         parsed = self._parse(raw, raw.names, with_asking=True)

@@ -20,7 +20,7 @@ REACH = 10
 
 
 def rough(number: float) -> float:
-    """To three digits. Four keep a year whole."""
+    """A number to three digits. Four keep a year whole."""
     return float(f"{number:.{4 if 1000 <= number < 3000 else 3}g}")
 
 
@@ -106,7 +106,7 @@ class Style(msgspec.Struct, frozen=True, omit_defaults=True):
     after: str = ""
 
     def within(self, vocabulary: Mapping[str, Iterable[str]]) -> Self:
-        """With only the words of these cleaned values, so that it gives away no others."""
+        """This style with only the words of these cleaned values, so it gives away no others."""
         words = {}
         for name, spelt in self.words.items():
             known = set(WORD.findall(" ".join(vocabulary.get(name, ()))))
@@ -156,7 +156,7 @@ class Schema(msgspec.Struct, frozen=True, dict=True):
         raise CarError(f"the model has no field '{shorten(label)}'; {remedy}")
 
     def seeing(self, table: Table) -> "Schema":
-        """With each number's sizes from these rows alone, so that no test row shapes a model."""
+        """This schema with each number's sizes from these rows alone, so no test row shapes it."""
         fields = [
             f.seeing(column.values, value_counts(column)) if f.kind == "number" else f
             for f in self.fields

@@ -15,7 +15,10 @@ ROW, PRICE, LISTING = "Row", "Price", "Listing"  # no cleaned name has a capital
 
 
 def save_table(path: str | Path, table: Table, owner: str = "") -> None:
-    """The file depends on the table's own rows only. `owner` names what it belongs to."""
+    """Write the table so that the file depends on its own rows only.
+
+    `owner` names what it belongs to, such as a model, and is checked on loading.
+    """
     arrays = {name: to_arrow(compact(column)) for name, column in table.columns.items()}
     arrays |= {ROW: numbers_to_arrow(table.row_numbers), PRICE: numbers_to_arrow(table.prices)}
     if table.listings is not None:

@@ -14,7 +14,7 @@ def view(array: Any) -> Array:
 
 
 def numbers_to_arrow(numbers: Array, is_known: Array | None = None) -> Any:
-    """Null wherever `is_known` is false. Both are (rows,)."""
+    """An Arrow array of the numbers, null wherever `is_known` is false. Both are (rows,)."""
     bits = None if is_known is None else pa.py_buffer(np.packbits(is_known, bitorder="little"))
     buffers = [bits, pa.py_buffer(np.ascontiguousarray(numbers))]
     return pa.Array.from_buffers(pa.from_numpy_dtype(numbers.dtype), len(numbers), buffers)

@@ -59,7 +59,7 @@ def _table(block: str, separator: str, width: int) -> Any:
 
 
 def drain_columns(tables: list[Any]) -> list[Column]:
-    """Join coded tables a column at a time, freeing each as it goes."""
+    """The raw columns of `read_blocks`' tables, end to end. It empties the list to free them."""
     chunked = pa.concat_tables(tables).columns
     tables.clear()
     columns = []

@@ -28,7 +28,7 @@ MAX_LINE = 2**24
 
 
 def read_delimited(source: str, text: TextIO, batch_rows: float) -> Iterator[RawTable]:
-    """Batches of about `batch_rows` rows. The first may be empty."""
+    """The table in `text`, in batches of about `batch_rows` rows. The first may be empty."""
     csv.field_size_limit(MAX_CELL_CHARACTERS)
     top = _next_block(source, text, FIRST_BLOCK)
     separator = max(reversed(SEPARATORS), key=lambda choice: _regularity(top, choice))

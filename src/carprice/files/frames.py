@@ -12,7 +12,7 @@ from carprice.files.shown import show_duration
 
 
 def from_frame(frame: Any) -> RawTable:
-    """Every row is kept, and rows are numbered from 1 whatever the index."""
+    """The frame as a raw table. Every row is kept, and numbered from 1 whatever the index."""
     if _is_pandas(frame):
         columns = [_pandas_column(series) for _, series in frame.items()]
     else:

@@ -63,14 +63,18 @@ def header_label(cell: object) -> str:
 
 
 def start_table(source: str, header: list[Any], separator: str = "") -> RawTable:
-    """A table with no rows yet."""
+    """A raw table with the cells of `header` as its headers, and no rows yet."""
     labels = list(map(header_label, header))
     columns = [encode([]) for _ in labels]
     return RawTable(source, labels, columns, np.arange(0), separator=separator)
 
 
 def from_rows(start: RawTable, rows: Rows, first_number: int, cut_off: bool = False) -> RawTable:
-    """Blank rows are dropped. Ragged rows are kept, padded and marked."""
+    """The table `start` with these rows, which are numbered from `first_number`.
+
+    Blank rows are dropped. Ragged rows are kept, padded and marked, as is a last one that was
+    `cut_off` inside quotes.
+    """
     width = len(start.headers)
     named = max(n for n, label in enumerate(start.headers, 1) if label.strip())
     kept: list[list[Any]] = []

@@ -21,7 +21,7 @@ BATCH_ROWS = 2**18
 
 
 def read_parquet(path: Path, batch_rows: float) -> Iterator[RawTable]:
-    """At least one batch, perhaps with no rows."""
+    """The file's table in batches of at most `batch_rows` rows: at least one, perhaps empty."""
     from pyarrow.parquet import ParquetFile
 
     with ParquetFile(path, pre_buffer=False) as file:

@@ -111,7 +111,7 @@ def check_width(source: str, columns: int) -> None:
 
 
 def from_records(source: str, records: Sequence[Mapping[str, Any]]) -> RawTable:
-    """One row a record, numbered from 1. Any record may bring a new key."""
+    """A raw table with a row for each record, numbered from 1. Any record may bring a new key."""
     headers = list(dict.fromkeys(chain.from_iterable(records)))
     check_width(source, len(headers))
     cells = zip(*(map(record.get, headers) for record in records), strict=True)
@@ -120,7 +120,7 @@ def from_records(source: str, records: Sequence[Mapping[str, Any]]) -> RawTable:
 
 
 def join_batches(batches: Sequence[RawTable]) -> RawTable:
-    """The batches of one file, end to end."""
+    """One raw table of batches that have the same columns, end to end."""
     if len(batches) == 1:
         return batches[0]
     faults: dict[int, str] = {}

@@ -27,12 +27,15 @@ _JSON_LINE = re.compile(r'^[\s\[]*\{\s*"', re.MULTILINE)
 
 
 def read_file(path: str | Path) -> RawTable:
-    """The whole table."""
+    """The whole table in a file of any format, with its cells as they were saved."""
     return join_batches(list(read_batches(path, inf)))
 
 
 def read_batches(path: str | Path, batch_rows: float = BATCH_ROWS) -> Iterator[RawTable]:
-    """At least one batch, perhaps with no rows. Sheets and JSON come as a single batch."""
+    """A file's table in batches of about `batch_rows` rows: at least one, perhaps with no rows.
+
+    Sheets and JSON come as a single batch.
+    """
     batches = _read_any(Path(path), batch_rows)
     last = next(batches)
     for batch in filter(len, batches):

@@ -16,7 +16,7 @@ _BETWEEN = re.compile(r"[\s,]*")
 
 
 def read_json(source: str, text: TextIO, is_list: bool) -> RawTable:
-    """Any object may bring a new key."""
+    """The table in JSON Lines, or in one list of objects. Any object may bring a new key."""
     records: dict[int, dict[str, Any]] = {}
     faults = {}
     if is_list:

@@ -32,7 +32,7 @@ class Batch(NamedTuple):
 
 
 def stream_csv(batches: Iterator[Batch], file: BinaryIO) -> None:
-    """UTF-8 with commas, written as each batch arrives."""
+    """Write each batch to `file` as it arrives, in UTF-8 with commas."""
     is_terminal = file.isatty()
     for number, (headers, columns) in enumerate(batches):
         if not number:
@@ -73,7 +73,7 @@ def _strings(texts: Iterable[str]) -> Any:
 
 
 def stream_parquet(batches: Iterator[Batch], file: BinaryIO) -> None:
-    """One row group a batch, all with the types of the first."""
+    """Write each batch to `file` as a row group, all with the types of the first."""
     from pyarrow.parquet import ParquetWriter
 
     tables = (
@@ -106,7 +106,7 @@ def _typed(values: Array) -> Any:
 
 
 def stream_xlsx(batches: Iterator[Batch], file: BinaryIO) -> None:
-    """One sheet, in which text is never a formula."""
+    """Write the batches to `file` as one sheet, in which text is never a formula."""
     from xlsxwriter import Workbook
 
     first = next(batches)

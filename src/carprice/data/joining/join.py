@@ -39,7 +39,7 @@ class Joined(NamedTuple):
 
 
 def read_table(path: str | Path, params: DataParams) -> RawTable:
-    """A file, or the files of a folder. Its notes say how they differ."""
+    """The raw table in a file, or in the files of a folder. Its notes say how they differ."""
     path = Path(path)
     tables, others = list_folder(path) if path.is_dir() else ({path.name: path}, [])
     joined = join_files({name: read_file(file) for name, file in tables.items()}, params)
@@ -49,7 +49,10 @@ def read_table(path: str | Path, params: DataParams) -> RawTable:
 
 
 def join_files(files: Files, params: DataParams) -> Joined:
-    """A column that a file lacks is blank there. Row 14 of the second file becomes row 2014."""
+    """One raw table of these files, and how they differ.
+
+    A column that a file lacks is blank there. Row 14 of the second file becomes row 2014.
+    """
     findings: dict[str, list[str]] = defaultdict(list)
     if len(files) == 1:
         ((file, given),) = files.items()

@@ -42,7 +42,7 @@ def sampled(cells: Column) -> Column:
 
 
 def with_names(raw: RawTable, renamed: Mapping[str, str]) -> RawTable:
-    """With the old header in place of each new one in `renamed`, unless the file has both."""
+    """The table with the old header for each new one in `renamed`, unless it has both."""
     old = {name_key(new): name for new, name in renamed.items()}
     taken, headers = set(map(name_key, raw.names)), []
     for name, header in zip(raw.names, raw.headers, strict=True):
@@ -53,7 +53,10 @@ def with_names(raw: RawTable, renamed: Mapping[str, str]) -> RawTable:
 
 
 def find_renames(gone: Mapping[str, Column], new: Mapping[str, Column]) -> dict[str, str]:
-    """The old name by the new one, where each of the two is the other's one best match."""
+    """Of raw columns that are `gone` and `new`, the old name by the new one.
+
+    Each of the two must be the other's one best match.
+    """
     if not (gone and new):
         return {}
     olds, news = ([_profile(*item) for item in side.items()] for side in (gone, new))

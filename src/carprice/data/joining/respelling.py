@@ -55,9 +55,10 @@ def respell_dates(parts: Sequence[Part], chosen: str | None) -> Respelt:
 def respell_numbers(
     parts: Sequence[Part], field: Field, chosen: str | None, currency: str
 ) -> Respelt:
-    """Other units are converted. Another currency cannot be, so its cells become unreadable.
+    """The files' cells of a column of numbers, in one decimal mark and one unit.
 
-    `currency` is that of the first file, if that names none.
+    Another currency cannot be converted, so its cells become unreadable. `chosen` is the user's
+    decimal mark, and `currency` is that of the first file, if that names none.
     """
     samples = [sampled(part.cells) for part in parts]
     votes = [examine("number", part.cells) for part in parts]

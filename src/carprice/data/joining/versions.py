@@ -29,7 +29,10 @@ class Versions(NamedTuple):
 
 
 def find_versions(table: Table, ids: Column | None, date: str) -> Versions:
-    """For the rows of several files, in order, over columns that repeat no value."""
+    """Which rows came again in a table of several files, whose columns repeat no value.
+
+    `ids` name its rows, if anything does, and `date` is the input that dates them, or "".
+    """
     rows, files = np.arange(len(table)), table.file_places()
     latest, is_named, reused = rows.copy(), np.zeros(len(table), bool), np.arange(0)
     if ids is not None:

@@ -14,7 +14,7 @@ from carprice.files.raw_cells import MAX_CELL_CHARACTERS, ErrorCell, Nested
 
 
 def convert_cell(cell: object, field: Field) -> float | str | None:
-    """The typed value, or None if the cell is unreadable."""
+    """A raw cell as the field's typed value, or None if it is unreadable."""
     if _misfit(cell, field.kind):
         return None
     if field.kind == "number":

@@ -30,7 +30,7 @@ class Quantities(NamedTuple):
 
     @classmethod
     def read(cls, raw: Column, mark: DecimalMark) -> "Quantities":
-        """In whatever unit each cell has."""
+        """A raw column's numbers by this decimal mark, in whatever unit each cell has."""
         if raw.values.dtype != object:
             return cls(raw, raw.values.astype(float, copy=False), {})
         point, cells = "." if mark == "point" else "", raw.values.tolist()

@@ -50,7 +50,7 @@ AS_TRAINED = Spelling(None, False)
 
 
 def examine(kind: str, cells: Column) -> Votes:
-    """Read a sample of a raw column of numbers or dates both ways."""
+    """What a sample of a raw column shows when read both ways. `kind` is `number` or `date`."""
     parse, one, other = _READINGS[kind]
     values = cells.values.tolist() if cells.values.dtype == object else []
     texts = [cell for cell in values if isinstance(cell, str) and not cell.isdecimal()]
@@ -84,7 +84,11 @@ def _agreed(verdicts: Iterable[str | None]) -> str | None:
 
 
 def learn_spellings(raw: RawTable, fields: list[Field], chosen: Mapping[str, str]) -> list[Field]:
-    """For training: the user's choice, else the column's own cells, else the other columns."""
+    """The fields of a training table, each with its decimal mark or date order.
+
+    That is the one `chosen` by name, else what its own cells show, else what the other columns do.
+    If nothing settles a doubt, AmbiguousSpelling is raised.
+    """
     votes = {f.name: examine(f.kind, raw.column(f.name)) for f in fields if f.is_numeric}
     verdicts = {name: chosen.get(name, found.verdict) for name, found in votes.items()}
     usual = {k: _agreed(verdicts[f.name] for f in fields if f.kind == k) for k in _READINGS}
@@ -142,7 +146,7 @@ def _ambiguous(raw: RawTable, field: Field, cell: str, key: str, choices: str) -
 
 
 def adapt_spelling(raw: RawTable, field: Field, votes: Mapping[Field, Votes]) -> Spelling:
-    """For rows to be priced, which may be saved otherwise than the training file was.
+    """A field's spelling in rows to be priced, which may differ from the training file's.
 
     `votes` are those of all the numbers and dates. The first batch in which a column's spelling
     matters settles it for the whole file.

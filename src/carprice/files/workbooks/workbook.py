@@ -21,7 +21,10 @@ from carprice.files.workbooks.zipped import Layout, unpack
 
 
 def read_workbook(path: Path, is_zip: bool) -> RawTable:
-    """The sheets that share the header with most cells under it, since summaries are smaller."""
+    """One table of the sheets that share the header with most cells, as summaries are smaller.
+
+    `is_zip` tells xlsx, xlsb and ods from the older xls.
+    """
     try:
         if not is_zip:
             with open_unpacked(path) as file:
