@@ -67,6 +67,11 @@ def is_gap(values: Array) -> Array:
     return gaps
 
 
+def is_given(value: float | str) -> bool:
+    """Whether one typed value is no gap."""
+    return value == value and value != ""
+
+
 def compact(column: Column) -> Column:
     """The same typed cells over sorted, distinct, used values, with the smallest codes."""
     used = np.flatnonzero(value_counts(column))

@@ -1,4 +1,16 @@
-"""The members' weights in a price."""
+"""The members' weights in a log price.
+
+With weights that add up to 1, the blend is the ridge plus a share of each other member's *lead*:
+
+    Σ wₘ × fₘ = ridge + Σ wₘ × (fₘ - ridge)
+
+So the best weights are a regression of the ridge's held-out misses on those leads, which
+`training/tune.py` solves. None is negative, so the blend lies between its members and keeps any
+direction that they share. It is linear, so the same weights blend their reasons.
+
+The ridge knows most about a level that it has a weight for, such as a car's model, and least about
+a new one. Those two kinds of rows therefore have a set of weights each.
+"""
 
 from collections.abc import Mapping
 from functools import cached_property

@@ -1,12 +1,13 @@
 """The training rows most like a car. They are users' records, so they stay out of model.json."""
 
 from pathlib import Path
+from typing import NamedTuple
 
 import msgspec
 import numpy as np
 from msgspec.structs import replace
 
-from carprice.base.columns import Array, Column
+from carprice.base.columns import Array, Column, is_given
 from carprice.data.keys import latest_of_listings, priced_keys
 from carprice.data.parse import Record
 from carprice.data.table import Table
@@ -19,6 +20,7 @@ from carprice.model.price_model import PriceModel
 FILE_NAME = "comparables.arrow"
 COUNT = 5
 SHORTLIST = 2000
+LEAST_WEIGHT = 0.005  # so that a column with no effect on price still breaks ties
 
 
 class Comparable(msgspec.Struct, frozen=True, omit_defaults=True):
@@ -35,6 +37,16 @@ class Comparable(msgspec.Struct, frozen=True, omit_defaults=True):
     differences: dict[str, str]
     date: str | None = None
     file: str = ""
+
+
+class Match(NamedTuple):
+    """The same with typed `values`, and the names of those that differ."""
+
+    values: dict[str, float | str]
+    differing: list[str]
+    price: float
+    file: str
+    row: int | None
 
 
 def save_comparables(path: str | Path, model: PriceModel, rows: Table) -> None:
@@ -59,7 +71,6 @@ class Comparables:
         self.model, self.rows = model, rows
         self._kin = model.saved.kin()
         self._kin_codes = [_level_codes(feature, rows) for feature in self._kin]
-        self._naming = model.saved.names()
         self._spreads = {}
         for field in model.fields:
             if field.is_numeric:
@@ -82,40 +93,49 @@ class Comparables:
         return cls(model, load_table(path, model.sha256))
 
     def nearest(self, car: Record | Table) -> list[Comparable]:
-        """The most similar rows, nearest first."""
-        table, fields = self.model.read(car), self.model.fields
-        record, date = table.record(), self.model.schema.date
+        """The most similar rows as text, nearest first."""
+        model, found = self.model, []
+        for cells, differing, price, file, row in self.matches(model.read(car)):
+            values = {field.name: field.show(cells[field.name]) for field in model.fields}
+            name = " ".join(values[n] for n in model.saved.names() if cells[n]).replace("_", " ")
+            differences, day = {n: values[n] for n in differing}, values.get(model.schema.date)
+            found.append(Comparable(name, row, price, values, differences, day, file))
+        return found
+
+    def matches(self, car: Table) -> list[Match]:
+        """The most similar rows to one typed row, nearest first."""
+        record, date, found = car.record(), self.model.schema.date, []
         if market := self.model.saved.market:
-            record[date] = market.days(table).cells().item()
-        given = [f for f in fields if record[f.name] == record[f.name] and record[f.name] != ""]
-        weights = {f.name: self.model.saved.facts[f.name].importance + 0.005 for f in given}
+            record[date] = market.days(car).cells().item()
+        given = {f.name: record[f.name] for f in self.model.fields if is_given(record[f.name])}
+        for row in self._closest(car, given).tolist():
+            cells = self.rows.record(row)
+            differing = [n for n, value in given.items() if cells[n] != value and n != date]
+            file, number = part_of(self.rows.files, self.rows.row_numbers[row])
+            found.append(Match(cells, differing, self.rows.prices.item(row), file, number or None))
+        return found
+
+    def _closest(self, car: Table, given: dict[str, float | str]) -> Array:
+        facts, kinds = self.model.saved.facts, self.model.schema.kinds
+        weights = {name: facts[name].importance + LEAST_WEIGHT for name in given}
         distance = np.zeros(len(self.rows))
         for name, weight in weights.items():
             column = self.rows.columns[name]
-            distance += (weight * self._apart(name, column, record[name])).take(column.codes)
+            distance += (weight * self._apart(name, column, given[name])).take(column.codes)
         farthest = 2 * sum(weights.values()) + 1
         for feature, codes in zip(self._kin, self._kin_codes, strict=True):
-            if feature.column in weights and (code := _level_codes(feature, table).item()):
+            if feature.column in weights and (code := _level_codes(feature, car).item()):
                 distance += farthest * (codes != code)
             farthest *= 2
         closest = np.flatnonzero(distance <= np.sort(distance)[:SHORTLIST][-1])
         closest = closest[np.argsort(distance[closest], kind="stable")[:SHORTLIST]]
         # Shared words count too, but splitting texts is slow, so only the shortlist gets credit.
-        for name in (field.name for field in given if field.kind in ("text", "tags")):
-            column, asked = self.rows.columns[name], str(record[name])
+        for name in (name for name in given if kinds[name] in ("text", "tags")):
+            column, asked = self.rows.columns[name], str(given[name])
             cells, words = column.values[column.codes[closest]].tolist(), set(text.words(asked))
             overlap = {cell: _overlap(cell, words) for cell in set(cells) - {asked}}
             distance[closest] -= weights[name] * np.array([overlap.get(c, 0.0) for c in cells])
-        found = []
-        for row in closest[np.argsort(distance[closest], kind="stable")[:COUNT]].tolist():
-            cells, values = self.rows.record(row), self.model.show(self.rows, row)
-            differing = {f.name: values[f.name] for f in given if cells[f.name] != record[f.name]}
-            differing.pop(date, None)
-            name = " ".join(values[n] for n in self._naming if cells[n]).replace("_", " ")
-            file, number = part_of(self.rows.files, self.rows.row_numbers[row])
-            price, day = float(self.rows.prices[row]), values.get(date)
-            found.append(Comparable(name, number or None, price, values, differing, day, file))
-        return found
+        return closest[np.argsort(distance[closest], kind="stable")[:COUNT]]
 
     def _apart(self, name: str, column: Column, value: float | str) -> Array:
         if isinstance(value, str):

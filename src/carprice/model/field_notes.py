@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from carprice.base.columns import Column, Remembered, is_gap
+from carprice.base.columns import Array, Column, is_gap, is_given
 from carprice.base.errors import nearest
 from carprice.cells.text import shorten
 from carprice.data.display import Naming
@@ -24,8 +24,19 @@ REMEMBERED_SPELLINGS = 50_000  # each batch of a file brings the same unseen val
 class Noted(NamedTuple):
     """The positions of some rows, and a note for each."""
 
-    rows: list[int]
-    texts: list[str]
+    rows: Array
+    texts: Array
+
+    @classmethod
+    def of(cls, texts: Array, codes: Array) -> "Noted":
+        """Row i gets `texts[codes[i]]`, unless that is empty."""
+        rows = texts.astype(bool).take(codes).nonzero()[0]
+        return cls(rows, texts.take(codes.take(rows)))
+
+    def where(self, is_kept: Array) -> "Noted":
+        """Only those of the table's rows that are marked."""
+        kept = is_kept.take(self.rows)
+        return Noted(self.rows[kept], self.texts[kept])
 
 
 class ByKind(NamedTuple):
@@ -37,20 +48,20 @@ class ByKind(NamedTuple):
 
 
 class FieldNotes:
-    """`of(column)` gives the notes on a typed column."""
+    """In the words of `naming`."""
 
     def __init__(self, field: Field, saved: SavedModel, naming: Naming) -> None:
         self._label, self._show = naming.label(field.name), partial(naming.value, field.name)
-        self.field, self._limits = field, saved.facts[field.name].limits
+        self._limits = saved.facts[field.name].limits
         own = [feature for feature in saved.spec.features if feature.column == field.name]
         self._filling = next(filter(None, (f.describe_fill(field) for f in own)), "")
         # The last is the finest: a list's tags, where it is also a category.
         self._vocabulary = next((feature for feature in reversed(own) if feature.choices()), None)
         self._drops_far = bool(saved.pools)
         self._unknown = lru_cache(REMEMBERED_SPELLINGS)(self._describe_unknown)
-        self.of = Remembered(self._of_column)
 
-    def _of_column(self, column: Column) -> ByKind:
+    def of(self, column: Column) -> ByKind:
+        """The notes on a typed column."""
         values, gaps = column.values, is_gap(column.values)
         far, worth_a_look = np.zeros(len(values), bool), np.ones(len(values), bool)
         if self._limits:
@@ -59,13 +70,12 @@ class FieldNotes:
         texts = np.full(len(values), "", object)
         texts[worth_a_look] = [self._of_value(value) for value in values[worth_a_look].tolist()]
         texts[far] += ", so far that it counts as unknown"
-        kinds = far, (texts != "") & ~far & ~gaps, gaps
-        found = (np.flatnonzero(kind.take(column.codes)) for kind in kinds)
-        return ByKind(*(Noted(rows.tolist(), texts[column.codes[rows]].tolist()) for rows in found))
+        kinds = far, ~far & ~gaps, gaps
+        return ByKind(*(Noted.of(np.where(kind, texts, ""), column.codes) for kind in kinds))
 
     def _of_value(self, value: float | str) -> str:
         name = self._label
-        if value != value or value == "":
+        if not is_given(value):
             return f"{name} is missing{self._filling}"
         if isinstance(value, str):
             new = self._vocabulary.unseen(value)[:NOTED_TAGS] if self._vocabulary else []

@@ -19,9 +19,11 @@ def main_fields(predictor: Predictor) -> list[str]:
         rows = sample(saved.pools.typical_rows(), VOTERS)
         while len(names) < min(COUNT, len(saved.ranked())):
             given = {*names, saved.schema.date}
-            table, unknown = predictor.blanks(rows.blanked(rows.columns.keys() - given))
-            questions = [] if unknown is None else predictor.averager.questions(table, unknown)
-            votes = Counter(map(predictor.adviser.most_useful, questions))
+            unknowns = predictor.read(rows.blanked(rows.columns.keys() - given)).unknowns
+            if not unknowns:
+                break
+            advice = predictor.adviser.most_useful(unknowns.average)
+            votes = Counter(advice[twin] for twin in unknowns.distinct.twins)
             useful = [name for name, _ in votes.most_common() if name and name not in given]
             if not useful:
                 break

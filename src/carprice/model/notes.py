@@ -1,22 +1,22 @@
 """Say what a price rests on less firmly."""
 
+from collections import defaultdict
 from collections.abc import Iterator
 from enum import Enum, auto
-from functools import cache, partial
+from functools import lru_cache
 from itertools import compress
 
 import numpy as np
 
-from carprice.base.columns import Array
+from carprice.base.columns import Column, Remembered, object_array
 from carprice.data.display import Naming
-from carprice.data.table import Table
 from carprice.features.market import Market
 from carprice.model.field_notes import FieldNotes, Noted
-from carprice.model.pairings import Pairing
-from carprice.model.predictor import Predictor
+from carprice.model.predictor import Predictor, Reading, Unknowns
 from carprice.model.ranges import NO_RANGE
 
 NEAR_MONTHS = 3
+REMEMBERED_PATTERNS = 1024
 
 
 class Topic(Enum):
@@ -30,72 +30,71 @@ class Notes:
     """A number that was set aside comes first, then other odd values, and then the gaps."""
 
     def __init__(self, predictor: Predictor, naming: Naming) -> None:
-        self._predictor, self._naming, saved = predictor, naming, predictor.saved
-        self._fields = {f.name: FieldNotes(f, saved, naming) for f in predictor.whole.fields}
+        self._predictor, self._naming, self._saved = predictor, naming, predictor.saved
+        fields = {f.name: FieldNotes(f, self._saved, naming) for f in predictor.whole.fields}
+        self._of_field = Remembered(lambda name, column: fields[name].of(column))
+        self._of_pair = Remembered(self._odd_pairs)
+        self._missing = lru_cache(REMEMBERED_PATTERNS)(self._describe_missing)
+        self._advice = {n: f"giving {naming.label(n)} would narrow the range most" for n in fields}
 
-    def of(self, table: Table) -> list[list[str]]:
-        """Each row's notes."""
-        notes: list[list[str]] = [[] for _ in range(len(table))]
-        for _, (rows, texts) in self.by_topic(table):
-            for row, text in zip(rows, texts, strict=True):
+    def of(self, reading: Reading) -> defaultdict[int, list[str]]:
+        """The notes of each row that has any, by its position."""
+        notes = defaultdict(list)
+        for _, (rows, texts) in self.by_topic(reading):
+            for row, text in zip(rows.tolist(), texts.tolist(), strict=True):
                 notes[row].append(text)
         return notes
 
-    def by_topic(self, table: Table) -> Iterator[tuple[str | Topic, Noted]]:
+    def by_topic(self, reading: Reading) -> Iterator[tuple[str | Topic, Noted]]:
         """The notes in order, each under the name of the field whose value is odd, or a Topic."""
-        saved = self._predictor.saved
-        asked = saved.market.for_members(table) if saved.market else table
-        found = {name: field.of[asked.columns[name],] for name, field in self._fields.items()}
-        known, unknown = self._predictor.blanks(table)
-        yield from ((name, of.far) for name, of in found.items() if of.far.rows)
-        yield from ((p.fine, _odd_pairs(p, self._naming, table)) for p in saved.pairings)
+        saved, (table, _, unknowns) = self._saved, reading
+        columns = (saved.market.for_members(table) if saved.market else table).columns
+        found = {name: self._of_field[name, columns[name]] for name in self._predictor.names}
+        yield from ((name, of.far) for name, of in found.items() if len(of.far.rows))
+        for n, pairing in enumerate(saved.pairings):
+            yield pairing.fine, self._of_pair[n, columns[pairing.fine], columns[pairing.broad]]
         if market := saved.market:
-            yield market.column, _far_dates(market, self._naming.label(market.column), table)
-        yield from ((name, of.odd) for name, of in found.items() if of.odd.rows)
-        for place, (rows, texts) in enumerate(of.gaps for of in found.values()):
-            if rows:
-                is_value = [True] * len(rows) if unknown is None else ~unknown[rows, place]
-                yield Topic.GAPS, Noted([*compress(rows, is_value)], [*compress(texts, is_value)])
-        if unknown is not None:
-            yield from self._of_unknown(known, unknown)
+            yield market.column, self._far_dates(market, table.columns[market.column])
+        yield from ((name, of.odd) for name, of in found.items() if len(of.odd.rows))
+        is_value = ~unknowns.cells.T if unknowns else None
+        for place, gaps in enumerate(of.gaps for of in found.values()):
+            if len(gaps.rows):
+                yield Topic.GAPS, gaps if is_value is None else gaps.where(is_value[place])
+        if unknowns:
+            yield from self._of_unknown(unknowns)
         if not saved.ranges:
-            yield Topic.RANGE, Noted(list(range(len(table))), [NO_RANGE] * len(table))
+            yield Topic.RANGE, Noted(np.arange(len(table)), np.full(len(table), NO_RANGE, object))
 
-    def _of_unknown(self, table: Table, unknown: Array) -> Iterator[tuple[Topic, Noted]]:
-        predictor, label = self._predictor, self._naming.label
-        rows, twins = np.flatnonzero(unknown.any(axis=1)).tolist(), [0]
-        if len(table) > 1:
-            table, unknown, places = predictor.averager.distinct(table, unknown)
-            twins = places.tolist()
-        missing, advice = [], []
-        questions = predictor.averager.questions(table, unknown)
-        for mask, question in zip(unknown, questions, strict=True):
-            *others, last = map(label, compress(predictor.names, mask))
-            listed = f"{', '.join(others)} and {last} are" if others else f"{last} is"
-            they = "they" if others else "it"
-            missing.append(f"{listed} missing, so the price averages over what {they} could be")
-            useful = others and predictor.adviser.most_useful(question)
-            advice.append(f"giving {label(useful)} would narrow the range most" if useful else "")
-        yield Topic.GAPS, Noted(rows, [missing[twin] for twin in twins])
-        texts = [advice[twin] for twin in twins]
-        yield Topic.RANGE, Noted([*compress(rows, texts)], [*filter(None, texts)])
+    def _of_unknown(self, unknowns: Unknowns) -> Iterator[tuple[Topic, Noted]]:
+        _, unknown, rows, twins = unknowns.distinct
+        missing = [self._missing(mask.tobytes()) for mask in unknown]
+        yield Topic.GAPS, Noted(rows, object_array(missing).take(twins))
+        useful = self._predictor.adviser.most_useful(unknowns.average)
+        advice = object_array([self._advice[name] if name else "" for name in useful])
+        places, texts = Noted.of(np.where(unknown.sum(axis=1) > 1, advice, ""), twins)
+        yield Topic.RANGE, Noted(rows.take(places), texts)
 
+    def _describe_missing(self, mask: bytes) -> str:
+        *others, last = map(self._naming.label, compress(self._predictor.names, mask))
+        listed = f"{', '.join(others)} and {last} are" if others else f"{last} is"
+        they = "they" if others else "it"
+        return f"{listed} missing, so the price averages over what {they} could be"
 
-def _far_dates(market: Market, label: str, table: Table) -> Noted:
-    column = table.columns[market.column]
-    months = np.round(12 * np.fmax(column.values - market.latest, market.first - column.values))
-    rows = np.flatnonzero((months > NEAR_MONTHS).take(column.codes))
-    texts = {
-        code: f"{label} is {months[code]:,.0f} months "
-        f"{'after' if column.values[code] > market.latest else 'before'} all the training rows, "
-        "so the market level is a forecast"
-        for code in np.unique(column.codes[rows]).tolist()
-    }
-    return Noted(rows.tolist(), [texts[code] for code in column.codes[rows].tolist()])
+    def _far_dates(self, market: Market, column: Column) -> Noted:
+        days, label = column.values, self._naming.label(market.column)
+        months = np.round(12 * np.fmax(days - market.latest, market.first - days))
+        texts = np.full(len(days), "", object)
+        for at in np.flatnonzero(months > NEAR_MONTHS).tolist():
+            texts[at] = (
+                f"{label} is {months[at]:,.0f} months "
+                f"{'after' if days[at] > market.latest else 'before'} all the training rows, "
+                "so the market level is a forecast"
+            )
+        return Noted.of(texts, column.codes)
 
-
-def _odd_pairs(pairing: Pairing, naming: Naming, table: Table) -> Noted:
-    columns = table.columns[pairing.fine], table.columns[pairing.broad]
-    note = cache(partial(pairing.note, naming))
-    texts = list(map(note, *(column.cells().tolist() for column in columns)))
-    return Noted([row for row, text in enumerate(texts) if text], list(filter(None, texts)))
+    def _odd_pairs(self, which: int, fine: Column, broad: Column) -> Noted:
+        count, note = len(broad.values), self._saved.pairings[which].note
+        keys = fine.codes.astype(np.intp) * count + broad.codes
+        keys, codes = np.unique(keys, return_inverse=True)
+        pairs = zip(fine.values[keys // count], broad.values[keys % count], strict=True)
+        return Noted.of(object_array([note(self._naming, *pair) for pair in pairs]), codes)

@@ -7,7 +7,7 @@ import numpy as np
 
 from carprice.base.columns import Array, Column, compact, is_gap, value_counts
 from carprice.data.display import Naming
-from carprice.data.keys import row_keys
+from carprice.data.keys import code_keys, first_rows
 from carprice.data.table import Table, sample
 
 WELL_KNOWN_ROWS = 3
@@ -37,7 +37,7 @@ class Pairing(msgspec.Struct, frozen=True):
 
 
 def learn_pairings(table: Table, names: list[str]) -> list[Pairing]:
-    """The tightest among these columns. An honest new row seldom breaks one."""
+    """The tightest among these compact columns. An honest new row seldom breaks one."""
     columns = _distinct_rows(sample(table, SCREENED_ROWS), names[:COMPARED_COLUMNS])
     found = []
     for fine, broad in permutations(columns, 2):
@@ -55,7 +55,8 @@ def learn_pairings(table: Table, names: list[str]) -> list[Pairing]:
 
 
 def _distinct_rows(table: Table, names: list[str]) -> dict[str, Column]:
-    table = table.take(np.unique(row_keys(table), return_index=True)[1])
+    keys = code_keys((column.codes for column in table.columns.values()), len(table))
+    table = table.take(first_rows(keys))
     return {name: compact(table.columns[name]) for name in names}
 
 

@@ -1,6 +1,7 @@
 """From typed rows to prices and reasons: by the whole model, or by averaging it over unknowns."""
 
-from statistics import NormalDist
+from itertools import compress
+from typing import NamedTuple
 
 import numpy as np
 
@@ -12,10 +13,30 @@ from carprice.members.member import Attribution
 from carprice.model.results import Prices
 from carprice.model.saved import SavedModel
 from carprice.model.unknown.advice import Adviser
-from carprice.model.unknown.averaging import Averager
-from carprice.model.unknown.blanks import BlankFinder, Blanks
+from carprice.model.unknown.averaging import Average, Averager
+from carprice.model.unknown.blanks import BlankFinder
 from carprice.model.unknown.local import LENDERS
+from carprice.model.unknown.questions import Distinct, QuestionReader
 from carprice.model.whole import Estimate, WholeModel
+
+
+class Unknowns(NamedTuple):
+    """Which `cells` are unknown, (rows, fields), and what the pools say of the distinct rows."""
+
+    cells: Array
+    distinct: Distinct
+    average: Average
+
+
+class Reading(NamedTuple):
+    """What prices, notes and reasons all start from.
+
+    `known` are the `given` rows as the members take them, with far numbers made gaps.
+    """
+
+    given: Table
+    known: Table
+    unknowns: Unknowns | None
 
 
 class Predictor:
@@ -24,79 +45,92 @@ class Predictor:
     def __init__(self, saved: SavedModel) -> None:
         self.saved, self.whole = saved, WholeModel(saved)
         self.names = [field.name for field in self.whole.fields]
-        self._sigmas = NormalDist().inv_cdf((1 + saved.ranges.level) / 2) if saved.ranges else 0
+        self._sigmas = saved.ranges.sigmas if saved.ranges else 0
         if pools := saved.pools:
             limits = {name: saved.facts[name].limits for name in self.names}
             self._finder = BlankFinder(limits, pools.common_blanks)
-            self.averager, typical = Averager(pools, self.names), pools.typical_rows()
-            self.adviser = Adviser(self.averager, typical)
+            self._questions, self._averager = QuestionReader(pools, self.names), Averager(pools)
+            typical = pools.typical_rows()
+            self.adviser = Adviser(self._averager, typical)
             self._typical = self.whole.encoder.reader(typical)(slice(None))
             self._fields_read = np.array([self.names.index(f.column) for f in saved.spec.features])
 
-    def blanks(self, table: Table) -> Blanks:
-        """The rows as the members take them, and which cells count as unknown."""
-        if self.saved.market:
-            table = self.saved.market.for_members(table)
-        return self._finder.find(table) if self.saved.pools else Blanks(table, None)
+    def read(self, table: Table) -> Reading:
+        """Find the rows' unknown cells, and ask the pools about them."""
+        known = self.saved.market.for_members(table) if self.saved.market else table
+        known, cells = self._finder.find(known) if self.saved.pools else (known, None)
+        if cells is None:
+            return Reading(table, known, None)
+        distinct = self._questions.distinct(known, cells)
+        average = self._averager.average(self._questions.read(distinct.table, distinct.unknown))
+        return Reading(table, known, Unknowns(cells, distinct, average))
 
     def logs(self, table: Table) -> Array:
         """Log prices, (rows,)."""
-        return self._at_market(table, with_range=False).logs
+        return self._at_market(self.read(table), with_range=False).logs
 
-    def prices(self, table: Table) -> Prices:
+    def prices(self, rows: Table | Reading) -> Prices:
         """Each row's price and range."""
-        logs, squared_half = self._at_market(table, with_range=True)
+        reading = self.read(rows) if isinstance(rows, Table) else rows
+        logs, squared_half = self._at_market(reading, with_range=True)
         half, lean = np.sqrt(squared_half), self.saved.ranges.lean if self.saved.ranges else 0
         ends = logs, logs - (1 - lean) * half, logs + (1 + lean) * half
         return Prices(*np.maximum(self.saved.spec.to_price(np.array(ends)), 0))
 
-    def attribute(self, car: Table) -> Attribution:
+    def attribute(self, car: Reading) -> Attribution:
         """One row's reasons. Unknown fields get none.
 
         If it has any, the others are made known one by one, broadest first, and each is credited
         with the step that the price then takes.
         """
-        car, unknown = self.blanks(car)
-        if unknown is None:
-            return self.whole.attribute(car)
+        if not car.unknowns:
+            return self.whole.attribute(car.known)
         order = [*self.saved.names(), *self.saved.ranked()]
         order += {self.saved.schema.date} & {*self.names}
         places = [self.names.index(name) for name in dict.fromkeys(order)]
-        given = [place for place in places if not unknown[0, place]]
-        masks = np.ones((len(given) + 1, len(self.names)), bool)
-        masks[:, given] = ~np.tri(len(given) + 1, len(given), -1, bool)
-        logs = self._average(car.take(np.zeros(len(masks), np.intp)), masks, False).logs
+        given = [place for place in places if not car.unknowns.cells[0, place]]
+        unknown = np.ones((len(given) + 1, len(self.names)), bool)
+        unknown[:, given] = ~np.tri(len(given) + 1, len(given), -1, bool)
+        copies = car.known.take(np.zeros(len(unknown), np.intp))
+        average = self._averager.average(self._questions.read(copies, unknown))
+        logs = self._averaged(copies, unknown, average, with_range=False).logs
         steps = zip(given, np.diff(logs)[:, None], strict=True)
         return Attribution(logs[:1], {self.names[place]: step for place, step in steps})
 
-    def likely_values(self, car: Table) -> dict[str, float | str]:
+    def likely_values(self, car: Reading) -> dict[str, float | str]:
         """What one row's unknown fields probably are, most important first."""
-        car, unknown = self.blanks(car)
-        likely = {} if unknown is None else self.adviser.likely_values(car, unknown)
+        if not car.unknowns:
+            return {}
+        (question,) = self._questions.read(car.known, car.unknowns.cells)
+        lacking = list(compress(self.names, car.unknowns.cells[0]))
+        likely = self.adviser.likely_values(car.known.record(), question, lacking)
         return {name: likely[name] for name in self.saved.ranked() if name in likely}
 
-    def _at_market(self, table: Table, with_range: bool) -> Estimate:
-        logs, squared_half = estimate = self._estimate(*self.blanks(table), with_range)
+    def _at_market(self, reading: Reading, with_range: bool) -> Estimate:
+        logs, squared_half = estimate = self._estimate(reading.known, reading.unknowns, with_range)
         if not (market := self.saved.market):
             return estimate
-        level, variance = market.at(table)
+        level, variance = market.at(reading.given)
         return Estimate(logs + level, squared_half + self._sigmas**2 * variance)
 
-    def _estimate(self, table: Table, unknown: Array | None, with_range: bool) -> Estimate:
-        if unknown is None:
+    def _estimate(self, table: Table, unknowns: Unknowns | None, with_range: bool) -> Estimate:
+        if not unknowns:
             return self.whole.estimate(table, with_range)
-        if len(table) == 1:  # nothing to sort, and its cells stay remembered
-            return self._average(table, unknown, with_range)
-        found, is_whole = np.empty((2, len(table))), ~np.asarray(unknown.any(axis=1))
-        if is_whole.any():
-            found[:, is_whole] = self.whole.estimate(table.take(is_whole), with_range)
-        table, unknown, twins = self.averager.distinct(table, unknown)
-        found[:, ~is_whole] = np.take(self._average(table, unknown, with_range), twins, axis=1)
+        distinct, unknown, rows, twins = unknowns.distinct
+        averaged = self._averaged(distinct, unknown, unknowns.average, with_range)
+        if distinct is table:
+            return averaged
+        found, whole = np.empty((2, len(table))), np.delete(np.arange(len(table)), rows)
+        found[:, rows] = np.take(averaged, twins, axis=1)
+        if len(whole):
+            found[:, whole] = self.whole.estimate(table.take(whole), with_range)
         return Estimate(*found)
 
-    def _average(self, table: Table, unknown: Array, with_range: bool) -> Estimate:
-        average, (low, high) = self.averager.average(table, unknown), self.saved.log_limits
-        is_borrowed = unknown.T.take(self._fields_read, axis=0)
+    def _averaged(
+        self, table: Table, unknown: Array, average: Average, with_range: bool
+    ) -> Estimate:
+        """By the formula in `unknown/averaging.py`."""
+        is_borrowed, (low, high) = unknown.T.take(self._fields_read, 0), self.saved.log_limits
 
         def estimate(rows: EncodedRows, at: Array | slice) -> Estimate:
             filled = rows.borrowing(self._typical, average.lenders[at], is_borrowed[:, at])
@@ -112,5 +146,5 @@ class Predictor:
             squares = average.weight[at] * total(squares.reshape(LENDERS, -1)) / LENDERS
             return Estimate(logs, squares + self._sigmas**2 * variance)
 
-        always_borrowed = set(np.flatnonzero(is_borrowed.all(axis=1)).tolist())
-        return self.whole.in_runs(table, estimate, always_borrowed)
+        is_always = np.logical_and.reduce(is_borrowed, axis=1).tolist()
+        return self.whole.in_runs(table, estimate, {*compress(range(len(is_always)), is_always)})

@@ -1,20 +1,17 @@
 """The one way from raw values to a price: cells, typed rows, prices and notes."""
 
-import math
 from collections.abc import Iterable, Mapping
 from functools import cached_property
 from hashlib import sha256
-from itertools import pairwise
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeVar, overload
 
 import msgspec
 import numpy as np
 
-from carprice.base.columns import Array, object_array
-from carprice.base.errors import CarError, InputError, suggest
+from carprice.base.columns import Array
+from carprice.base.errors import InputError
 from carprice.base.writes import write_bytes
-from carprice.cells.text import clean_name, name_key, shorten
 from carprice.data.display import Display, Naming
 from carprice.data.parse import Parsed, Parser, Record
 from carprice.data.schema import Field
@@ -22,12 +19,11 @@ from carprice.data.table import Table
 from carprice.features.design import Design
 from carprice.files.frames import frame_like, from_frame
 from carprice.files.raw import RawTable
-from carprice.model.field_notes import SEPARATOR
 from carprice.model.notes import Notes
 from carprice.model.predictor import Predictor
-from carprice.model.reasons import LIMIT, MARKET, reasons
-from carprice.model.results import Adjustment, Explanation, Point, Prices, Quote
+from carprice.model.results import Explanation, Point, Prices, Quote
 from carprice.model.saved import damaged, decode
+from carprice.model.valuation import Valuation
 from carprice.model.what_if import MAX_POINTS, usual_values, varied
 
 if TYPE_CHECKING:
@@ -41,12 +37,11 @@ class PriceModel:
 
     def __init__(self, content: bytes, source: str = "the model", as_of: object = None) -> None:
         self.content, self.saved, self._as_of = content, decode(content, source), as_of
-        self.schema, market = self.saved.schema, self.saved.market
-        if as_of is not None and not market:
+        self.schema = self.saved.schema
+        if as_of is not None and not self.saved.market:
             raise InputError(f"{source} has no market level, so no date applies; set data.date")
         self.parser = Parser(self.schema, as_of)
         self.display = Display(self.schema)
-        self._date = self.schema.find(market.column, "the market") if market else None
         try:
             self.predictor = Predictor(self.saved)
             used = {self.schema.date, *self.predictor.names}
@@ -105,63 +100,21 @@ class PriceModel:
 
     def quote_rows(self, parsed: Parsed) -> list[Quote]:
         """One quote for each typed row."""
-        table, ranges = parsed.table, self.saved.ranges
-        prices = self.predictor.prices(table)
-        columns = [column.tolist() for column in prices[: 3 if ranges else 1]]
-        columns += [[None] * len(table)] * (3 - len(columns))
-        columns += [self._notes_of(parsed), self.dates(table).tolist()]
-        if (table.prices > 0).any():
-            verdicts, gaps = (column.tolist() for column in prices.verdicts(table.prices).values())
-            columns += [[v or None for v in verdicts], [g if g == g else None for g in gaps]]
-        return list(map(Quote, *columns))
-
-    def _notes_of(self, parsed: Parsed) -> list[list[str]]:
-        notes = self._notes.of(parsed.table)
-        for cell in reversed(parsed.unreadable):
-            notes[cell.row].insert(0, cell.message)
-        return notes
-
-    def dates(self, table: Table) -> Array:
-        """The date that each row is priced for, as text, or None without a market level."""
-        if not (self.saved.market and self._date):
-            return np.empty(len(table), object)
-        days = self.saved.market.days(table)
-        return object_array(list(map(self._date.show, days.values.tolist()))).take(days.codes)
+        return self.value(parsed).quotes
 
     def quote_raw(self, raw: RawTable) -> dict[str, Array]:
         """The columns to add to a table. A bad cell is a noted gap; a torn row has no price."""
-        table, _ = parsed = self.parser.parse(raw, with_asking=True)
-        prices, notes = self.predictor.prices(table), self._notes_of(parsed)
-        for row, reason in raw.faults.items():
-            notes[row] = [reason]
-            for column in prices:
-                column[row] = np.nan
-        added = prices._asdict() | {"notes": object_array(list(map(SEPARATOR.join, notes)))}
-        if self.saved.market:
-            added["as_of"] = self.dates(table)
         has_asking = self.schema.target.name in self.parser.names(raw)
-        return added | (prices.verdicts(table.prices) if has_asking else {})
+        return self.value(self.parser.parse(raw, with_asking=True)).columns(raw.faults, has_asking)
 
     def explain(self, car: Record | Parsed) -> Explanation:
         """Why this price: a typical one, and what each column does to it, largest first."""
         parsed = car if isinstance(car, Parsed) else self.parser.parse_records([car])
-        (quote,), ranges = self.quote_rows(parsed), self.saved.ranges
-        typical, steps = reasons(self.predictor, parsed.table)
-        shown = self.show(parsed.table) | {MARKET: str(quote.as_of), LIMIT: "reached"}
-        path = self.saved.spec.to_price(np.cumsum([typical, *steps.values()])).tolist()
-        adjustments = [
-            Adjustment(name, shown[name], step, 100 * math.expm1(min(step, 100)), after - before)
-            for (name, step), (before, after) in zip(steps.items(), pairwise(path), strict=True)
-        ]
-        likely = self.predictor.likely_values(parsed.table)
-        return Explanation(
-            *msgspec.structs.astuple(quote),
-            range_level=ranges.level if ranges else None,
-            typical_price=path[0],
-            typical_log=typical,
-            adjustments=adjustments,
-            assumed={n: self.schema.find(n, "").show_roughly(v) for n, v in likely.items()},
-        )
+        return self.value(parsed).explanation
+
+    def value(self, parsed: Parsed) -> Valuation:
+        """Price typed rows, for a caller who wants several parts of the answer."""
+        return Valuation(self.predictor, self._notes, parsed)
 
     def curve(self, car: Record, column: str, values: Iterable[Any] | None = None) -> Any:
         """The car's price with each of the values in `column`, by default its usual ones.
@@ -195,12 +148,8 @@ class PriceModel:
         ]
 
     def field(self, label: str) -> Field:
-        """The input with this name, in any spelling."""
-        for field in self.fields:
-            if name_key(field.name) == name_key(label):
-                return field
-        remedy = suggest(shorten(clean_name(label)), (field.name for field in self.fields))
-        raise CarError(f"the model has no field '{shorten(label)}'; {remedy}")
+        """As `Schema.find`, among the inputs that the model uses."""
+        return self.schema.find(label, among=self.fields)
 
     def show(self, table: Table, row: int = 0) -> dict[str, str]:
         """One typed row's fields, as people write them."""

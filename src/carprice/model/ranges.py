@@ -1,11 +1,33 @@
-"""How far a real price may lie from the predicted one."""
+"""How far a real price may lie from the predicted one.
+
+A row's miss in log space is taken as a sum of independent errors, so their variances add:
+
+    s² = noise² + novelty + disagreement + gaps
+
+- *Noise* is how much the prices of like rows differ. Its log is linear in the features.
+- *Novelty*: a level or a pair that training never saw gets the weight 0. Its true weight is a draw
+  from its block's prior, so each such block adds that prior's variance, times the entry squared.
+- *Disagreement* is the members' spread about their blend, which grows where few rows held them.
+- *Gaps* are what a filled field leaves open, in a model that does not average over unknown ones.
+
+Those say only which rows are less sure than others. Split conformal prediction sets the scale: a
+new row's |miss| / s is as likely to take any rank among those of the validation rows, so their
+quantile at `level`, the `multiple`, holds it that often, whatever the errors' distribution. So
+
+    half = multiple × s,    range = log price - (1 - lean) × half to log price + (1 + lean) × half
+
+Unknown fields and a forecast market level are not in validation rows. They count as normal errors,
+and each adds its variance × `sigmas`² to half².
+"""
 
 from collections.abc import Mapping
+from statistics import NormalDist
 
 import msgspec
 import numpy as np
 
-from carprice.base.columns import Array
+from carprice.base.columns import Array, is_gap
+from carprice.data.table import Table
 from carprice.features.design import Layout
 from carprice.features.encoder import EncodedRows
 from carprice.features.feature import NO_ENTRY, total
@@ -15,12 +37,9 @@ NO_RANGE = "no range: the model had too few validation rows to calibrate one"
 
 
 class Ranges(msgspec.Struct, frozen=True):
-    """Half a range, in log space, is `multiple` × √(noise² + novelty + disagreement + gaps).
+    """`noise` are the weights of log(noise), intercept first, which stays within `noise_limits`.
 
-    It reaches 1 + `lean` halves above the price, and 1 - `lean` below. log(noise) is `noise`
-    (weights for the intercept and the features' own columns), kept within `noise_limits`. Novelty
-    adds up `block_variances` over the blocks in which a row's level is unseen. The members'
-    disagreement counts `disagreement` times. Gaps add up `gap_variances` over filled fields.
+    `disagreement` is how many times that term counts.
     """
 
     level: float
@@ -31,6 +50,25 @@ class Ranges(msgspec.Struct, frozen=True):
     gap_variances: dict[str, float] = {}
     disagreement: float = 0.0
     lean: float = 0.0
+
+    @property
+    def sigmas(self) -> float:
+        """Half the range of a normal error, in standard deviations."""
+        return NormalDist().inv_cdf((1 + self.level) / 2)
+
+    def squared_half(self, rows: EncodedRows, novelty: Array, disagreement: Array) -> Array:
+        """half² without the gaps, (rows,)."""
+        noise = (total(rows.noises) + self.noise[0]).clip(*self.noise_limits)
+        variance: Array = np.exp(2 * noise) + novelty + self.disagreement * disagreement
+        return variance * self.multiple**2
+
+    def of_gaps(self, table: Table) -> Array | float:
+        """What the gaps add to half², (rows,)."""
+        return sum(
+            (is_gap(column.values) * variance * self.multiple**2).take(column.codes)
+            for name, variance in self.gap_variances.items()
+            for column in [table.columns[name]]
+        )
 
 
 def disagreement(predicted: Mapping[str, Array], blended: Array) -> Array:

@@ -5,12 +5,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from carprice.base.columns import Array, code_type, is_gap
+from carprice.base.columns import Array, code_type
 from carprice.base.threads import WORKERS, in_threads
 from carprice.data.table import Table
 from carprice.features.design import chunks
 from carprice.features.encoder import EncodedRows, Encoder
-from carprice.features.feature import total
 from carprice.members.member import Attribution
 from carprice.model.ranges import Novelty, disagreement
 from carprice.model.saved import SavedModel
@@ -36,13 +35,10 @@ class WholeModel:
         self.fields = saved.spec.fields(saved.schema)
 
     def estimate(self, table: Table, with_range: bool = False) -> Estimate:
-        """For typed rows."""
+        """For typed rows. The ranges are NaN unless they are asked for."""
         logs, squares = self.in_runs(table, lambda rows, _: self.estimate_rows(rows, with_range))
-        ranges = self.saved.ranges
-        if ranges and with_range:
-            for name, variance in ranges.gap_variances.items():
-                column = table.columns[name]
-                squares += (is_gap(column.values) * variance * ranges.multiple**2)[column.codes]
+        if with_range and self.saved.ranges:
+            squares += self.saved.ranges.of_gaps(table)
         return Estimate(logs, squares)
 
     def estimate_rows(self, rows: EncodedRows, with_range: bool) -> Estimate:
@@ -52,10 +48,8 @@ class WholeModel:
         logs = np.minimum(np.maximum(blend.mix(predicted, blend.is_unseen(rows)), low), high)
         if not (ranges and with_range):
             return Estimate(logs, logs * np.nan)
-        noise = (total(rows.noises) + ranges.noise[0]).clip(*ranges.noise_limits)
-        variance = np.exp(2 * noise) + self._novelty.of(rows)
-        variance += ranges.disagreement * disagreement(predicted, logs)
-        return Estimate(logs, variance * ranges.multiple**2)
+        novelty, apart = self._novelty.of(rows), disagreement(predicted, logs)
+        return Estimate(logs, ranges.squared_half(rows, novelty, apart))
 
     def attribute(self, table: Table) -> Attribution:
         """The blend of the members' reasons, for a few rows, before the price limits."""

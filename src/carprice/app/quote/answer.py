@@ -6,10 +6,11 @@ from functools import cached_property
 from itertools import accumulate, pairwise
 from typing import NamedTuple
 
+from carprice.base.columns import is_given
 from carprice.data.display import Display, percent, rounded
 from carprice.data.parse import Parsed
 from carprice.model import PriceModel
-from carprice.model.comparables import Comparable, Comparables
+from carprice.model.comparables import Comparables, Match
 from carprice.model.main_fields import main_fields
 from carprice.model.notes import Notes, Topic
 from carprice.model.results import Adjustment, Explanation
@@ -74,19 +75,19 @@ class Answer:
     def __post_init__(self) -> None:
         self.model, self.car = self.appraiser.model, self.parsed.table
         self.display, self.record = self.model.display, self.car.record()
-        (self.quote,) = self.model.quote_rows(self.parsed)
+        self._valuation = self.model.value(self.parsed)
+        (self.quote,) = self._valuation.quotes
         self.price = self.display.money(self.quote.predicted_price)
 
-    @cached_property
+    @property
     def why(self) -> Explanation:
         """The reasons, as machine output has them."""
-        return self.model.explain(self.parsed)
+        return self._valuation.explanation
 
     @cached_property
     def given(self) -> list[str]:
         """The names of the fields that have a value, but for the date."""
-        values = {name: self.record[name] for name in self.model.saved.ranked()}
-        return [name for name, value in values.items() if value == value and value != ""]
+        return [name for name in self.model.saved.ranked() if is_given(self.record[name])]
 
     @property
     def title(self) -> str:
@@ -128,8 +129,8 @@ class Answer:
         notes: dict[str | Topic, list[str]] = {}
         for fault in self.parsed.unreadable:
             notes[fault.name] = [reworded(fault.message, fault.name, self.display)]
-        for topic, (_, texts) in self.appraiser.notes.by_topic(self.car):
-            if texts:
+        for topic, (_, texts) in self.appraiser.notes.by_topic(self._valuation.reading):
+            if len(texts):
                 notes.setdefault(topic, []).extend(text[0].upper() + text[1:] for text in texts)
         return notes
 
@@ -167,41 +168,30 @@ class Answer:
     @property
     def assumed(self) -> list[Fact]:
         """The likely values of unknown fields."""
-        likely, display = self.model.predictor.likely_values(self.car), self.display
+        likely, display = self._valuation.likely_values, self.display
         return [Fact(display.label(n), display.value(n, v, True)) for n, v in likely.items()]
 
     @cached_property
     def similar(self) -> list[Similar]:
         """The most similar training rows."""
         rows = self.appraiser.comparables if self.with_records else None
-        return list(map(self._similar, rows.nearest(self.car))) if rows else []
+        return list(map(self._similar, rows.matches(self.car))) if rows else []
 
     def _value(self, step: Adjustment) -> str:
         name = step.column
         return self.display.value(name, self.record[name]) if name in self.record else step.value
 
-    def _similar(self, row: Comparable) -> Similar:
-        names = self.model.saved.names()
+    def _similar(self, match: Match) -> Similar:
+        names, display, date = self.model.saved.names(), self.display, self.model.schema.date
+        texts = {name: display.value(name, value) for name, value in match.values.items()}
         # With no name of its own, a row goes by the values that matter most.
-        title = _one_name(
-            [self._shown(n, row.values[n]) for n in names or self.appraiser.order[:2]]
-        )
-        shown = {*row.differences, *self.appraiser.main_fields} - {*names}
-        facts = [
-            Fact(self.display.label(n), self._shown(n, row.values[n]), n in row.differences)
-            for n in self.appraiser.order
-            if n in shown
-        ]
-        price = self.display.money(row.price, exactly=True)
-        place = f"{row.file}, " * bool(row.file) + f"row {row.row}" * bool(row.row)
-        return Similar(title, price, row.date or "", place, facts)
-
-    def _shown(self, name: str, text: str) -> str:
-        """From a value as `PriceModel.show` gives it."""
-        if text == "missing":
-            return self.display.value(name, "")
-        is_number = self.model.schema.kinds[name] == "number"
-        return self.display.value(name, float(text) if is_number else text)
+        title = _one_name([texts[name] for name in names or self.appraiser.order[:2]])
+        shown = {*match.differing, *self.appraiser.main_fields} - {*names}
+        listed = (name for name in self.appraiser.order if name in shown)
+        facts = [Fact(display.label(n), texts[n], n in match.differing) for n in listed]
+        place = f"{match.file}, " * bool(match.file) + f"row {match.row}" * bool(match.row)
+        day = texts[date] if date and is_given(match.values[date]) else ""
+        return Similar(title, display.money(match.price, exactly=True), day, place, facts)
 
 
 def _one_name(parts: list[str]) -> str:

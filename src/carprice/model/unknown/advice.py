@@ -1,16 +1,19 @@
 """What a row's unknown fields probably are, and which of them is most worth finding out."""
 
 from functools import cached_property, lru_cache
-from itertools import compress
 
 import numpy as np
 
-from carprice.base.columns import Array
+from carprice.base.columns import Array, is_given
 from carprice.data.table import Table
-from carprice.model.unknown.averaging import REMEMBERED_QUESTIONS, Averager, Masks, Question
+from carprice.model.unknown.averaging import Average, Averager
+from carprice.model.unknown.questions import Masks, Question
 from carprice.model.unknown.regression import PENALTY
 
 LIKELY_SHARE = 0.5
+REMEMBERED_ANSWERS = 1 << 15
+
+Record = dict[str, float | str]
 
 
 class Adviser:
@@ -19,20 +22,18 @@ class Adviser:
     def __init__(self, averager: Averager, typical: Table) -> None:
         self._averager, self._pools = averager, averager.pools
         self._regression, self._typical = averager.regression, typical
-        self._most_useful = lru_cache(REMEMBERED_QUESTIONS)(self._find_most_useful)
+        self._most_useful = lru_cache(REMEMBERED_ANSWERS)(self._find_most_useful)
 
-    def likely_values(self, car: Table, unknown: Array) -> dict[str, float | str]:
-        """For one row's unknown fields: a number's median, and a level if it has half the weight.
+    def likely_values(self, car: Record, question: Question, names: list[str]) -> Record:
+        """For the `names` that one row lacks: a number's median, or a level with half the weight.
 
         Pools with the row's own levels, the finest first, speak alone wherever there are any.
         """
-        (question,), record = self._averager.questions(car, unknown), car.record()
-        given = question.masks.arrays()[1]  # here, directed numbers count too
-        (weights,) = self._averager.kernel.on(given)(question.x[None])
-        columns, names = self._typical.columns, list(compress(self._averager.names, unknown[0]))
+        given = self._averager.fit(question.masks).given  # here, directed numbers count too
+        (weights,), columns = self._averager.kernel.on(given)(question.x()), self._typical.columns
         for name in sorted(columns, key=lambda name: -len(columns[name].values)):
-            if name not in names and isinstance(record[name], str):
-                is_same = (columns[name].values == record[name]).take(columns[name].codes)
+            if name not in names and isinstance(car[name], str):
+                is_same = (columns[name].values == car[name]).take(columns[name].codes)
                 weights = weights * is_same if weights @ is_same else weights
         found = {}
         for name in names:
@@ -42,19 +43,23 @@ class Adviser:
                 found[name] = column.values.item(shares.cumsum().searchsorted(0.5))
             elif shares.max() >= LIKELY_SHARE:
                 found[name] = column.values[shares.argmax()]
-        return {name: value for name, value in found.items() if value == value and value != ""}
+        return {name: value for name, value in found.items() if is_given(value)}
 
-    def most_useful(self, question: Question) -> str | None:
-        """The unknown field that explains most of the spread among the pools near the row."""
-        return self._most_useful(question.masks, self._averager.undirected(question.x).tobytes())
+    def most_useful(self, average: Average) -> list[str | None]:
+        """For each row, the unknown field that explains most of the spread in the pools nearby.
 
-    def _find_most_useful(self, masks: Masks, basis: bytes) -> str | None:
+        The row's nearest pool stands in for it, so that the rows of a file share their answers.
+        """
+        return list(map(self._most_useful, average.masks.tolist(), average.nearest.tolist()))
+
+    def _find_most_useful(self, masks: Masks, pool: int) -> str | None:
         fields = [field for field in self._bases if masks.unknown[field]]
         counts = self._pools.counts.array
         if len(fields) <= 1:
             return list(self._pools.shares)[fields[0]] if fields else None
-        fit = self._averager.prepared(masks)
-        (near,), residuals = fit.weights(np.frombuffer(basis)[None]), fit.pattern.residuals
+        fit = self._averager.fit(masks)
+        x = self._regression.x[fit.given, pool].take(fit.undirected)
+        (near,), residuals = fit.weights(x[None]), fit.pattern.residuals
         weights = near + self._pools.prior * counts / counts.sum()
         mass, roots = weights.sum(), np.sqrt(weights)
         left = roots * (residuals - weights @ residuals / mass)

@@ -23,9 +23,9 @@ class Basis(msgspec.Struct, frozen=True, dict=True, tag_field="kind"):
         """(values, width), from a column's typed values."""
         raise NotImplementedError
 
-    def doubts(self, values: Array) -> Array:
-        """The share of the field's spread that each value leaves open, (values,)."""
-        return np.zeros(len(values))
+    def read_with_doubts(self, values: Array) -> tuple[Array, Array]:
+        """That, and the share of the field's spread that each value leaves open, (values,)."""
+        return self.read(values), np.zeros(len(values))
 
 
 class Ramps(Basis, frozen=True, tag="ramps"):
@@ -58,12 +58,14 @@ class LevelVectors(Basis, frozen=True, tag="levels"):
     open_shares: Packed
 
     def read(self, values: Array) -> Array:
-        return self.vectors.array.take(self._places(values), axis=0)
+        return self.read_with_doubts(values)[0]
 
-    def doubts(self, values: Array) -> Array:
-        return self.open_shares.array.take(self._places(values))
+    def read_with_doubts(self, values: Array) -> tuple[Array, Array]:
+        places = list(map(self._place, values.tolist()))
+        return self.vectors.array.take(places, axis=0), self.open_shares.array.take(places)
 
-    def _places(self, values: Array) -> Array:
-        tried = ((level_key(value, n) for n in reversed(self.words)) for value in values.tolist())
-        places = [next((self.keys[key] for key in keys if key in self.keys), -1) for keys in tried]
-        return np.array(places, np.intp)
+    def _place(self, value: str | float) -> int:
+        for words in reversed(self.words):
+            if (key := level_key(value, words)) in self.keys:
+                return self.keys[key]
+        return -1

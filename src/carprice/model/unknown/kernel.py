@@ -28,7 +28,7 @@ class Kernel:
         self._nearness = lru_cache(REMEMBERED_DISTANCES // len(self._counts))(self._of_value)
 
     def on(self, used: Array) -> Callable[[Array], Array]:
-        """The weights by the parts of the basis that are `used`: (rows, basis) to (rows, pools).
+        """The weights by the parts of the basis that are `used`: (rows, those) to (rows, pools).
 
         The nearest pool counts as at distance 0.
         """
@@ -36,12 +36,13 @@ class Kernel:
         return partial(self._weights, [span for span in pairwise(edges.tolist()) if used[span[0]]])
 
     def _weights(self, spans: list[tuple[int, int]], x: Array) -> Array:
-        nearness = np.zeros((len(x), len(self._counts)))
+        nearness, end = np.zeros((len(x), len(self._counts))), 0
+        rows = [x[row].tobytes() for row in range(len(x))]
         for start, stop in spans:
-            values = x[:, start:stop]
-            parts = [self._nearness(start, stop, values[n].tobytes()) for n in range(len(x))]
-            nearness += np.frombuffer(b"".join(parts)).reshape(nearness.shape)
-        nearness -= nearness.max(axis=1, keepdims=True)
+            own = slice(end, end := end + (stop - start) * x.itemsize)
+            parts = [self._nearness(start, stop, row[own]) for row in rows]
+            nearness += np.ndarray(nearness.shape, float, b"".join(parts))
+        nearness -= np.maximum.reduce(nearness, axis=1, keepdims=True)
         weights: Array = np.exp(np.maximum(nearness, -FARTHEST, out=nearness), out=nearness)
         weights *= self._counts
         return weights

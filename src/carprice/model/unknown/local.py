@@ -4,7 +4,7 @@ Rows are worked out together, but every product is taken row by row. BLAS would 
 two matrices differently for each shape, and a row must have the same bits alone as in a table.
 """
 
-from typing import NamedTuple
+from typing import NamedTuple, Self
 
 import numpy as np
 
@@ -12,11 +12,13 @@ from carprice.base.columns import Array
 from carprice.features.design import chunks
 from carprice.model.unknown.kernel import Kernel
 from carprice.model.unknown.pools import Pools
+from carprice.model.unknown.questions import Masks
 from carprice.model.unknown.regression import PENALTY, Regression
 
 LENDERS = 3
 _QUANTILES = (np.arange(LENDERS) + 0.50001) / LENDERS  # a little off, so that they never tie
 BLOCK_POOLS = 32
+_BLOCK = np.arange(BLOCK_POOLS)
 RUN_WEIGHTS = 400_000  # at a time: with fewer, threads mostly wait for Python's lock
 
 
@@ -26,26 +28,36 @@ def row_by_row(rows: Array, matrix: Array) -> Array:
     return products[:, 0]
 
 
-class Curves:
-    """Each directed number's own curve, along which nearby pools may tilt its slopes.
+class Curves(NamedTuple):
+    """Each directed number's own curve, along which nearby pools may tilt its slopes."""
 
-    `slopes` is (numbers, directed parts of the basis), and `heights` is (numbers, pools).
-    """
+    fields: Array  # the numbers' places among the studied fields
+    ramps: Array  # the pools' directed parts of the basis, (parts, pools)
+    slopes: Array  # (numbers, parts)
+    heights: Array  # (numbers, pools)
 
-    def __init__(self, pools: Pools, regression: Regression) -> None:
+    @classmethod
+    def learn(cls, pools: Pools, regression: Regression) -> Self:
+        """By regressing the price on each number alone."""
         owners, directed = regression.owners, regression.is_directed
-        self.fields, self.ramps = np.unique(owners[directed]), regression.x[directed]
+        fields, ramps = np.unique(owners[directed]), regression.x[directed]
         price = np.ones(len(pools.shares) + 1)
-        slopes = [regression.solve(owners == field, price)[directed] for field in self.fields]
-        self.slopes = np.reshape(slopes, (len(slopes), len(self.ramps)))
-        self.slopes /= (self.slopes @ self.ramps).std(axis=1, keepdims=True) + 1e-9
-        self.heights = self.slopes @ self.ramps
+        found = [regression.solve(owners == field, price)[directed] for field in fields]
+        slopes = np.reshape(found, (len(fields), len(ramps)))
+        slopes /= (slopes @ ramps).std(axis=1, keepdims=True) + 1e-9
+        return cls(fields, ramps, slopes, slopes @ ramps)
+
+    def of(self, known: Array, parts: Array) -> "Curves":
+        """Only those of the `known` studied fields, and only these directed `parts`."""
+        kept = known[self.fields]
+        slopes = self.slopes[kept][:, parts]
+        return Curves(self.fields[kept], self.ramps[parts], slopes, self.heights[kept])
 
 
 class Local(NamedTuple):
     """What the pools near some rows say. Each array starts with an axis of rows.
 
-    `slopes` are for the directed parts of the basis, which `shift` leaves out.
+    `slopes` are for the directed parts of the basis that are given, which `shift` leaves out.
     """
 
     lenders: Array
@@ -53,45 +65,48 @@ class Local(NamedTuple):
     shift: Array
     slopes: Array
     variance: Array
+    nearest: Array
 
 
 class LocalFit:
-    """For masks of the studied fields that are unknown, and of the basis that is given."""
+    """`given` marks parts of the basis. `directed` and `undirected` are places among those."""
 
     def __init__(
-        self,
-        pools: Pools,
-        regression: Regression,
-        kernel: Kernel,
-        curves: Curves,
-        unknown: Array,
-        given: Array,
+        self, pools: Pools, regression: Regression, kernel: Kernel, curves: Curves, masks: Masks
     ) -> None:
         assert pools.typical_effects
+        unknown, is_directed = np.frombuffer(masks.unknown, bool), regression.is_directed
+        self.given = given = np.frombuffer(masks.given, bool).repeat(pools.widths)
+        self.directed, self.undirected = (
+            d[given].nonzero()[0] for d in (is_directed, ~is_directed)
+        )
         self.pattern = pattern = regression.pattern(unknown, given)
-        self.weights = kernel.on(given & ~regression.is_directed)
-        self._pools, self._curves, self._tilted = pools, curves, ~unknown[curves.fields]
-        self._slopes = pattern.beta[None, regression.is_directed]
+        self.weights = kernel.on(given & ~is_directed)
+        self._prior, self._centre = pools.prior, (1 - pattern.weight) * pools.centre
+        self._beta = pattern.beta[given & ~is_directed]
+        self._slopes = pattern.beta[None, given & is_directed]
         self._lent = pattern.borrowed @ pools.typical_effects.array
         self._terms = np.array([pattern.residuals, pattern.residuals**2, pattern.within]).T
+        self._curves = curves.of(~unknown, given[is_directed])
 
     def at(self, x: Array) -> Local:
-        """For (rows, basis), with zeros for the directed numbers."""
+        """From the `undirected` parts of some rows' basis, (rows, parts)."""
         size = max(1, RUN_WEIGHTS // len(self._lent))
         if len(x) > size:
             parts = [self.at(x[rows]) for rows in chunks(len(x), size)]
             return Local(*map(np.concatenate, zip(*parts, strict=True)))
-        pools, pattern, weights = self._pools, self.pattern, self.weights(x)
+        weights = self.weights(x)
         lenders, near = _quantiles(weights)
-        mass = near + pools.prior
+        mass = near + self._prior
         mean, squares, within = (row_by_row(weights, self._terms) / mass).T
-        variance = squares + pattern.variance * pools.prior / mass[:, 0] - mean**2
-        shift = (1 - pattern.weight) * pools.centre + row_by_row(x, pattern.beta) + mean
+        variance = squares + self.pattern.variance * self._prior / mass[:, 0] - mean**2
+        shift = self._centre + row_by_row(x, self._beta) + mean
         slopes = self._slopes.repeat(len(x), axis=0)
-        if self._tilted.any():
+        if len(self._curves.fields):
             slopes, turn, explained = self._tilt(weights / mass, mass, mean)
             shift, variance = shift + turn, variance - explained
-        return Local(lenders, self._lent[lenders], shift, slopes, np.maximum(variance, 0) + within)
+        variance = np.maximum(variance, 0) + within
+        return Local(lenders, self._lent[lenders], shift, slopes, variance, weights.argmax(axis=1))
 
     def _tilt(self, weights: Array, mass: Array, mean: Array) -> tuple[Array, Array, Array]:
         """Regress the residuals on the given curves' heights, with each row's weights.
@@ -99,13 +114,13 @@ class LocalFit:
         Gives the new slopes, the shift that turns them about the local mean, and the variance
         that they explain.
         """
-        curves, heights = self._curves, self._curves.heights[self._tilted]
+        curves, heights = self._curves, self._curves.heights
         weighted, middle = weights[:, None] * heights, row_by_row(weights, heights.T)
         gram = weighted @ heights.T - middle[:, :, None] * middle[:, None]
         gram += PENALTY / mass[:, None] * np.eye(len(heights))
         moments = weighted @ self.pattern.residuals - middle * mean[:, None]
         tilt = np.linalg.solve(gram, moments[..., None])[..., 0]
-        slopes = np.maximum(self._slopes + row_by_row(tilt, curves.slopes[self._tilted]), 0)
+        slopes = np.maximum(self._slopes + row_by_row(tilt, curves.slopes), 0)
         turn = np.vecdot(self._slopes - slopes, row_by_row(weights, curves.ramps.T))
         return slopes, turn, np.vecdot(tilt, moments)
 
@@ -115,12 +130,13 @@ def _quantiles(weights: Array) -> tuple[Array, Array]:
 
     Running sums are slow, so one over blocks finds a block, and another the pool inside it.
     """
-    (height, pools), rows = weights.shape, np.arange(len(weights))[:, None]
-    running = np.zeros((height, 1 + -(-pools // BLOCK_POOLS)))
-    np.add.reduceat(weights, np.arange(0, pools, BLOCK_POOLS), axis=1).cumsum(1, out=running[:, 1:])
+    pools, rows = weights.shape[1], np.arange(len(weights))[:, None]
+    starts = np.arange(0, pools, BLOCK_POOLS)
+    sums = np.add.reduceat(weights, starts, axis=1)
+    running = np.add.accumulate(sums, axis=1)
     marks = running[:, -1:] * _QUANTILES
-    blocks = (running[:, None, 1:] >= marks[..., None]).argmax(axis=2)
-    first, rest = blocks * BLOCK_POOLS, marks - running[rows, blocks]
-    inside = weights.take((rows * pools + first)[..., None] + np.arange(BLOCK_POOLS), mode="clip")
-    passed = (inside.cumsum(axis=2) < rest[..., None]).sum(axis=2)
+    blocks = (running[:, None] >= marks[..., None]).argmax(axis=2)
+    first, rest = starts.take(blocks), marks - (running - sums)[rows, blocks]
+    inside = weights.take((rows * pools + first)[..., None] + _BLOCK, mode="clip")
+    passed = (np.add.accumulate(inside, axis=2) >= rest[..., None]).argmax(axis=2)
     return np.minimum(first + passed, pools - 1), running[:, -1:]
