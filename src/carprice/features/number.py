@@ -11,7 +11,7 @@ from carprice.features import text
 from carprice.features.curves import Curve
 from carprice.features.feature import Block, Encoded, Feature, Variable
 
-_has_gaps = Remembered(lambda column: bool(np.isnan(column.values).any()))
+_has_gaps = Remembered(lambda column: bool(np.isnan(column.values)[column.codes].any()))
 
 
 class Number(Feature, frozen=True, tag="number"):

@@ -20,6 +20,7 @@ import numpy as np
 
 from carprice.base.columns import Array
 from carprice.features.encoder import EncodedRows
+from carprice.features.feature import total
 
 
 class Blend(msgspec.Struct, frozen=True, dict=True):
@@ -36,13 +37,11 @@ class Blend(msgspec.Struct, frozen=True, dict=True):
         unseen: Array = rows.variables[rows.layout.variable_rows[self.key]] == 0
         return unseen
 
-    def mix(self, terms: Mapping[str, Array | float], is_unseen: Array) -> Array:
-        """The weighted sum of the members' terms, (rows,)."""
-        mixed, side = np.zeros(len(is_unseen)), is_unseen.astype(np.intp)
-        for name, term in terms.items():
-            mixed += self._weights[name].take(side) * term
-        return mixed
+    def mix(self, terms: Mapping[str, Array], is_unseen: Array) -> Array:
+        """The weighted sum of the members' terms, by name. All are (rows,)."""
+        weights = self._weights.take(is_unseen, axis=1)
+        return total(weights * np.array([terms[name] for name in self.seen]))
 
     @cached_property
-    def _weights(self) -> dict[str, Array]:
-        return {name: np.array([weight, self.unseen[name]]) for name, weight in self.seen.items()}
+    def _weights(self) -> Array:
+        return np.array([[weight, self.unseen[name]] for name, weight in self.seen.items()])

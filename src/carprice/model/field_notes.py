@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from carprice.base.columns import Array, Column, is_gap, is_given
+from carprice.base.columns import Array, Column, is_gap, is_given, object_array
 from carprice.base.errors import nearest
 from carprice.cells.text import shorten
 from carprice.data.display import Naming
@@ -63,10 +63,12 @@ class FieldNotes:
     def of(self, column: Column) -> ByKind:
         """The notes on a typed column."""
         values, gaps = column.values, is_gap(column.values)
-        far, worth_a_look = np.zeros(len(values), bool), np.ones(len(values), bool)
+        far, worth_a_look = np.zeros(len(values), bool), gaps
         if self._limits:
             worth_a_look = ~((values >= self._limits[0]) & (values <= self._limits[1]))
             far = is_far(values, self._limits) & self._drops_far
+        elif self._vocabulary:
+            worth_a_look = gaps | object_array([*map(self._vocabulary.unseen, values)]).astype(bool)
         texts = np.full(len(values), "", object)
         texts[worth_a_look] = [self._of_value(value) for value in values[worth_a_look].tolist()]
         texts[far] += ", so far that it counts as unknown"
@@ -81,8 +83,7 @@ class FieldNotes:
             new = self._vocabulary.unseen(value)[:NOTED_TAGS] if self._vocabulary else []
             texts = (f"{name} '{self._show(v)}' is {self._unknown(shorten(v))}" for v in new)
             return SEPARATOR.join(texts)
-        if not self._limits:
-            return ""
+        assert self._limits
         shown, low, high = map(self._show, (value, *self._limits))
         return f"{name} {shown} is outside the training range, {low} to {high}"
 

@@ -1,6 +1,7 @@
 """The blend of the members, for rows that are taken as they are, gaps and all."""
 
 from collections.abc import Callable, Container
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
@@ -55,12 +56,13 @@ class WholeModel:
         """The blend of the members' reasons, for a few rows, before the price limits."""
         (rows,) = self.encoder.encode(table)
         found = {name: member.attribute(rows) for name, member in self._members.items()}
-        mix, is_unseen = self.saved.blend.mix, self.saved.blend.is_unseen(rows)
+        blend, zeros = self.saved.blend, np.zeros(len(table))
+        mix = partial(blend.mix, is_unseen=blend.is_unseen(rows))
         effects = {
-            f.name: mix({n: a.effects.get(f.name, 0.0) for n, a in found.items()}, is_unseen)
-            for f in self.fields
+            field.name: mix({name: a.effects.get(field.name, zeros) for name, a in found.items()})
+            for field in self.fields
         }
-        return Attribution(mix({name: a.typical for name, a in found.items()}, is_unseen), effects)
+        return Attribution(mix({name: a.typical + zeros for name, a in found.items()}), effects)
 
     def ridge_effects(self, table: Table) -> dict[str, Array]:
         """Each field's effect in the ridge alone, (rows,)."""

@@ -12,7 +12,7 @@ for each bin and a mask for each tree. All the trees then cost a row a lookup fo
 over contiguous memory, and one gather of leaf values. Those are added in LightGBM's order, so the
 sum has the same bits.
 
-A tree with more leaves than a word has bits takes several words. Those left empty add zero.
+A tree with more leaves than a word has bits takes several words.
 """
 
 from functools import cached_property
@@ -23,7 +23,7 @@ import numpy as np
 from carprice.base.columns import Array, code_type, encode
 from carprice.features.design import chunks
 from carprice.features.feature import total
-from carprice.members.trees.splits import WORD_BITS, Splits, whole_words
+from carprice.members.trees.splits import WORD_BITS, Splits
 
 MANY_ROWS = 64
 TABLE_BYTES = 1 << 21  # the most that inputs may share
@@ -44,7 +44,7 @@ class _Input(NamedTuple):
 
 
 class _Table(NamedTuple):
-    """`masks` is (combinations of the inputs' bins, words of all the trees)."""
+    """`masks` is (combinations of the inputs' bins, words, trees)."""
 
     inputs: list[_Input]
     masks: Array
@@ -52,7 +52,7 @@ class _Table(NamedTuple):
     def joined(self, other: "_Table") -> "_Table":
         spaced = [entry._replace(offsets=entry.offsets * len(other.masks)) for entry in self.inputs]
         masks = self.masks[:, None] & other.masks
-        return _Table([*spaced, *other.inputs], masks.reshape(-1, masks.shape[2]))
+        return _Table([*spaced, *other.inputs], masks.reshape(-1, *masks.shape[2:]))
 
 
 class LeafMasks:
@@ -65,19 +65,17 @@ class LeafMasks:
         self._bins = np.append(ends, _pairs(self._used, np.full(len(edges), np.nan)))
         tables = [splits.open_leaves(which, ends) for which, ends in edges.items()]
         self._masks = np.concatenate([*(t[:-1] for t in tables), *(t[-1:] for t in tables)])
-        by_word = whole_words(splits.leaf_values).reshape(-1, WORD_BITS)
-        self._values = np.pad(by_word, [(0, 0), (0, 1)]).ravel()  # the zero is for an empty word
-        starts = np.arange(0, len(self._values), WORD_BITS + 1)
-        self._starts = starts.astype(code_type(len(self._values)))
+        self._values = values = splits.leaf_values
+        self._starts = np.arange(0, values.size, values.shape[1], dtype=code_type(values.size))
 
     @classmethod
     def of(cls, splits: Splits) -> Self | None:
         """The tables for these trees, unless they have too many leaves or inputs to gain."""
-        leaves = splits.leaf_values
-        if leaves.shape[1] > MAX_LEAVES or not 0 < len(splits.used) <= MAX_INPUTS:
+        trees, leaves = splits.leaf_values.shape
+        if leaves > MAX_LEAVES or not 0 < len(splits.used) <= MAX_INPUTS:
             return None
         edges = {which: splits.edges(which) for which in splits.used}
-        size = sum(map(len, edges.values())) * whole_words(leaves).size // 8
+        size = sum(map(len, edges.values())) * trees * splits.words * WORD_BITS // 8
         return cls(splits, edges) if size <= MAX_BYTES else None
 
     def sums(self, x: Array) -> Array:
@@ -99,8 +97,11 @@ class LeafMasks:
 
     def _add_up(self, left_open: Array) -> Array:
         left_open -= 1  # bit n becomes n ones, and an empty word all ones
-        leaves = np.bitwise_count(left_open) + self._starts
-        return total(self._values.take(leaves.T, mode="wrap"))  # the quickest mode
+        counts = np.bitwise_count(left_open)
+        leaves = counts[:, 0]
+        for word in range(1, counts.shape[1]):
+            leaves = leaves + (leaves == word * WORD_BITS) * counts[:, word]
+        return total(self._values.take((leaves + self._starts).T, mode="wrap"))  # the quickest mode
 
     @cached_property
     def _shared_tables(self) -> list[_Table]:
@@ -110,7 +111,7 @@ class LeafMasks:
             rows = encode([row.tobytes() for row in self._masks[self._bins.real == which]])
             distinct = np.frombuffer(b"".join(rows.values), self._masks.dtype)
             entry = _Input(which, edges, rows.codes.astype(np.intp))
-            _add(tables, _Table([entry], distinct.reshape(len(rows.values), -1)))
+            _add(tables, _Table([entry], distinct.reshape(-1, *self._masks.shape[1:])))
         return tables
 
 

@@ -12,20 +12,17 @@ WORD, WORD_BITS = "<u4", 32
 _CATEGORICAL, _GAPS_GO_LEFT, _HAS_SEEN_GAPS = 1, 2, 8  # bits of a split's `decision_type`
 
 
-def whole_words(by_leaf: Array) -> Array:
-    """With zeros after the last leaf of each row, up to the end of its word."""
-    return np.pad(by_leaf, [(0, 0), (0, -by_leaf.shape[1] % WORD_BITS)])
-
-
 class Splits:
     """`leaf_values` is (trees, leaves), and `used` are the inputs that some split reads.
 
-    Arrays of splits are (trees, splits). A smaller tree is padded with splits on input -1.
+    A set of one tree's leaves takes so many `words`. Arrays of splits are (trees, splits), and a
+    smaller tree is padded with splits on input -1.
     """
 
     def __init__(self, text: str) -> None:
         self._text = text
         self.leaf_values, inputs = self._read("leaf_value", 0.0), self._read("split_feature")
+        self.words = -(-self.leaf_values.shape[1] // WORD_BITS)
         self.used = np.flatnonzero(np.bincount(inputs[inputs >= 0])).tolist()
         self._on = {which: np.nonzero(inputs == which) for which in self.used}
         self._kinds = self._read("decision_type", 0)
@@ -44,7 +41,7 @@ class Splits:
         return np.array(sorted({*self._thresholds[own].tolist(), np.inf}))
 
     def open_leaves(self, which: int, edges: Array) -> Array:
-        """The leaves that an input's splits leave open in each of its bins, (bins, words)."""
+        """The leaves that an input's splits leave open in each bin, (bins, words, trees)."""
         own, every_leaf = self._on[which], np.bitwise_or(*self._sides[:, :, 0])
         (left, right), trees = (side[own] for side in self._sides), own[0]
         ruled_out = np.zeros((len(edges) + 1, *every_leaf.shape), WORD)
@@ -60,12 +57,12 @@ class Splits:
         starts = np.flatnonzero(np.diff(trees, prepend=-1))
         passed_by = np.where(go_left[..., None], right, left)
         ruled_out[-len(go_left) :, trees[starts]] = np.bitwise_or.reduceat(passed_by, starts, 1)
-        return np.reshape(every_leaf & ~ruled_out, (len(ruled_out), -1))
+        return np.ascontiguousarray((every_leaf & ~ruled_out).transpose(0, 2, 1))
 
     @cached_property
     def _sides(self) -> Array:
         """The leaves under each split's left and right child, (2, trees, splits, words)."""
-        alone = whole_words(np.eye(self.leaf_values.shape[1], dtype=bool))
+        alone = np.eye(self.leaf_values.shape[1], self.words * WORD_BITS, dtype=bool)
         leaves = np.packbits(alone, axis=1, bitorder="little").view(WORD)
         (trees, splits), nodes = self._kinds.shape, self._kinds.shape[1] + len(leaves)
         # Child ~n is leaf n, so it counts from the end. Any other is a split after its parent.

@@ -15,7 +15,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from carprice.base.columns import Array
+from carprice.base.columns import Array, object_array
 from carprice.base.threads import in_threads
 from carprice.model.unknown.kernel import Kernel
 from carprice.model.unknown.local import Curves, Local, LocalFit, row_by_row
@@ -66,7 +66,7 @@ class Averager:
         local = self._local(masks, x.take(fit.undirected, axis=1))
         shift = local.shift + np.vecdot(local.slopes, x.take(fit.directed, axis=1))
         variance = local.variance + row_by_row(question.doubts, fit.pattern.spreads)
-        weight, each = np.full(rows, fit.pattern.weight), np.full(rows, masks, object)
+        weight, each = np.array([fit.pattern.weight] * rows), object_array([masks] * rows)
         return Average(local.lenders, local.lent, weight, shift, variance, local.nearest, each)
 
     def _local(self, masks: Masks, x: Array) -> Local:

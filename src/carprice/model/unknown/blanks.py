@@ -36,7 +36,7 @@ class Blanks(NamedTuple):
 
 class _Gaps(NamedTuple):
     column: Column  # with its far numbers made gaps
-    rows: Array
+    is_gap: Column
     far_rows: Array
 
 
@@ -57,45 +57,47 @@ class BlankFinder:
         self._limits, self._common = limits, common
         self._places = {name: place for place, name in enumerate(limits)}
         self._is_rare = np.array([name not in common for name in limits], bool)[:, None]
-        self._most_blanks = int(MAX_BLANK_SHARE * self._is_rare.sum())
+        self._never_with = {name: set(rule.never_with) for name, rule in common.items()}
         self._gaps, self._rules_out = Remembered(self._find_gaps), Remembered(self._find_levels)
+        self._by_count = Remembered(self._count_blanks)
 
     def find(self, table: Table) -> Blanks:
-        """A row that lacks many of the fields that whole rows have is a question, not a listing.
-
-        None of its blanks is a value.
-        """
+        """The typed rows' unknown cells."""
         found = {n: gaps for n in self._limits if (gaps := self._gaps[n, table.columns[n]])}
-        suspect = {n: self._is_suspect(n, table, found[n]) for n in self._common if n in found}
-        if len(found) == len(suspect) and not any(map(np.count_nonzero, suspect.values())):
+        if not found:
             return Blanks(table, None)
-        blank = np.zeros((len(self._limits), len(table)), bool)
-        for name, gaps in found.items():
-            blank[self._places[name]] = gaps.rows
-        unknown = blank & self._is_rare
-        unknown |= blank & (np.add.reduce(unknown) > self._most_blanks)
-        for name, rows in suspect.items():
-            unknown[self._places[name]] |= rows
+        unknown = self._by_count[tuple(found), *[gaps.is_gap for gaps in found.values()]].copy()
+        for name in self._common.keys() & found:  # these may be unknown however whole the row is
+            unknown[self._places[name]] |= self._suspects(name, table, found[name])
         if not np.count_nonzero(unknown):
             return Blanks(table, None)
         columns = table.columns | {name: gaps.column for name, gaps in found.items()}
         return Blanks(Table(columns, table.row_numbers, table.prices), unknown.T)
 
-    def _is_suspect(self, name: str, table: Table, gaps: _Gaps) -> Array:
-        """The rows whose gap in a commonly blank column is unknown, however whole they are."""
+    def _count_blanks(self, names: tuple[str, ...], *are_gaps: Column) -> Array:
+        """Rare blanks are unknown, and so are all those of a row with many, (fields, rows).
+
+        Such a row is a question, not a listing.
+        """
+        blank = np.zeros((len(self._limits), len(are_gaps[0].codes)), bool)
+        blank[[self._places[name] for name in names]] = [column.cells() for column in are_gaps]
+        lacking = (blank & self._is_rare).sum(axis=0)
+        unknown: Array = blank & (self._is_rare | (lacking > MAX_BLANK_SHARE * self._is_rare.sum()))
+        return unknown
+
+    def _suspects(self, name: str, table: Table, gaps: _Gaps) -> Array:
         if (teller := self._common[name].told_by) is None:
             return gaps.far_rows
-        return gaps.far_rows | gaps.rows & self._rules_out[name, table.columns[teller]]
+        return gaps.far_rows | gaps.is_gap.cells() & self._rules_out[name, table.columns[teller]]
 
     def _find_gaps(self, name: str, column: Column) -> _Gaps | None:
         limits, values = self._limits[name], column.values
         far = is_far(values, limits) if limits else np.zeros(len(values), bool)
         if not np.count_nonzero(gaps := is_gap(values) | far):
             return None
-        if far.any():
-            column = Column(np.where(far, np.nan, values), column.codes)
-        return _Gaps(column, gaps.take(column.codes), far.take(column.codes))
+        known = Column(np.where(far, np.nan, values), column.codes) if far.any() else column
+        return _Gaps(known, Column(gaps, column.codes), far.take(column.codes))
 
     def _find_levels(self, name: str, teller: Column) -> Array:
-        levels = set(self._common[name].never_with)
-        return np.array([level in levels for level in teller.values], bool).take(teller.codes)
+        levels = self._never_with[name]
+        return np.array([v in levels for v in teller.values.tolist()], bool).take(teller.codes)
