@@ -7,9 +7,13 @@ import shlex
 import shutil
 import subprocess
 import sys
+from contextlib import chdir
+from importlib import import_module
 from pathlib import Path
 
 from dvc.utils.serialize import modify_yaml
+
+from carprice.base.params import parse_params
 
 ROOT = Path(__file__).resolve().parents[1]
 SAMPLE = ROOT / "data" / "sample_cars.csv"
@@ -101,6 +105,13 @@ class Project:
     def repro(self, *options: str) -> list[str]:
         """The stages that ran."""
         return stages_run(self.run("dvc repro", *options))
+
+    def run_stages(self, first: str, last: str) -> None:
+        """These and those between, in this process. Through DVC they would take seconds."""
+        with chdir(self.path):
+            params = parse_params(Path("params.yaml").read_bytes(), "params.yaml")
+            for stage in STAGES[STAGES.index(first) : STAGES.index(last) + 1]:
+                import_module(f"stages.{stage}").main(params)
 
     def commit(self) -> None:
         self.run("git add --all")

@@ -42,7 +42,7 @@ def test_init_explains_its_decisions_and_they_can_be_overruled(carprice, tmp_pat
     assert "so not scored: 1." in project.run("dvc repro")
     assert project.metrics("test")["details"][0]["placeholders"] == 1
     params.write_text(params.read_text().replace("placeholders: auto", "placeholders: keep"))
-    project.repro("clean")
+    project.run_stages("clean", "clean")
     assert project.metrics("data")["rows_kept"] == 80
 
 

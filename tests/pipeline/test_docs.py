@@ -24,6 +24,11 @@ def blocks(page, language):
 
 def test_the_readmes_commands_and_the_python_examples(tmp_path):
     project = Project.from_repository(tmp_path / "clone")
+    sample = project / "data/sample_cars.csv"  # a tenth of it, with the README's car, is quicker
+    rows = sample.read_text().splitlines(keepends=True)
+    sample.write_text("".join(row for n, row in enumerate(rows) if n < 1000 or "Trekekel" in row))
+    project.set("trees.max_rounds", 20)
+    project.commit()
     (project / ".venv/bin").mkdir(parents=True)
     (project / ".venv/bin/activate").touch()
     (project / ".venv/.installed").touch()

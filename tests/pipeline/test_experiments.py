@@ -90,7 +90,7 @@ def test_a_bad_param_is_refused_by_name(project, setting, message):
 def test_a_bad_table_gets_one_message(project, spoil, message):
     table = project / "data/cars.csv"
     table.write_text(spoil(table.read_text()))
-    assert_one_message(project.run("dvc repro", fails=True), message)
+    assert_one_message(project.run("python -m stages.clean", fails=True), message)
 
 
 def test_a_missing_table_is_named(project):

@@ -28,10 +28,6 @@ def train_and_price(project):
     project.run("carprice use course")
     assert project.repro() == ["environment", "library", *STAGES]
     project.run("dvc status -q")
-    project.commit()
-    tried = project.run("dvc exp run --temp -S tune.lambda_grid=[5]")
-    assert stages_run(tried) == ["environment", "tune_lambda", "train_final", "evaluate_test"]
-    assert "data/interim" not in project.run("git log --all --name-only")
     price = project.run("carprice predict year=2015 engine_hp=200")
     assert price.startswith("Price: ")
     return price
@@ -53,6 +49,10 @@ def test_from_a_wheel_with_sharing_and_upgrades(project, tmp_path):
     )
     mine = Project(shell / "my $cars", **shell.variables)
     price = train_and_price(mine)
+    mine.commit()
+    tried = mine.run("dvc exp run --temp -S tune.lambda_grid=[5]")
+    assert stages_run(tried) == ["environment", "tune_lambda", "train_final", "evaluate_test"]
+    assert "data/interim" not in mine.run("git log --all --name-only")
 
     mine.run("dvc remote add --default shared", tmp_path / "remote")
     mine.commit()
