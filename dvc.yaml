@@ -60,6 +60,7 @@ stages:
     params: [features]
     outs:
       - data/interim/plan.json
+      - data/interim/trust.json  # in each training row; null unless the ridge is robust
 
   train_trees:
     cmd: python -m stages.train_trees
@@ -87,6 +88,7 @@ stages:
       - data/interim/train.arrow
       - data/interim/val.arrow
       - data/interim/plan.json
+      - data/interim/trust.json
       - data/interim/tree_logs.json
       - stages/tune_lambda.py
       - stages/__init__.py
@@ -107,6 +109,29 @@ stages:
     metrics:
       - metrics/val.json: {cache: false}
 
+  draft_final:
+    cmd: python -m stages.draft_final
+    deps:
+      - data/interim/train.arrow
+      - data/interim/val.arrow
+      - data/interim/newest.arrow
+      - data/interim/plan.json
+      - data/interim/boosters.json
+      - stages/draft_final.py
+      - stages/__init__.py
+      - stages/common.py
+      - ${library}/base
+      - ${library}/cells
+      - ${library}/files
+      - ${library}/data
+      - ${library}/features
+      - ${library}/members
+      - ${library}/model
+      - ${library}/training
+    params: [features, final]
+    outs:
+      - data/interim/drafts.json
+
   train_final:
     cmd: python -m stages.train_final
     deps:
@@ -115,6 +140,7 @@ stages:
       - data/interim/newest.arrow
       - data/interim/plan.json
       - data/interim/boosters.json
+      - data/interim/drafts.json
       - data/interim/choice.json
       - stages/train_final.py
       - stages/__init__.py

@@ -20,6 +20,7 @@ CLEAN, TRAIN, VAL, TEST = (INTERIM / f"{n}.arrow" for n in ("clean", "train", "v
 SUMMARY = METRICS / "data.json"
 SCHEMA, PLAN = INTERIM / "schema.json", INTERIM / "plan.json"
 BOOSTERS, TREE_LOGS = INTERIM / "boosters.json", INTERIM / "tree_logs.json"
+TRUST, DRAFTS = INTERIM / "trust.json", INTERIM / "drafts.json"
 CHOICE, MODEL = INTERIM / "choice.json", Path("models/model.json")
 NEWEST, SCORED = INTERIM / "newest.arrow", INTERIM / "scored_model.json"
 NO_MODEL = b"null\n"  # in SCORED, when MODEL itself is scored. DVC warns of an empty file

@@ -1,4 +1,4 @@
-"""Learn the vocabulary, fills, curves, crosses and block penalties from training rows.
+"""Learn the vocabulary, fills, curves, crosses, penalties and row weights from training rows.
 
 The market level of a dated table is learned from the validation rows too.
 """
@@ -15,8 +15,10 @@ from stages import common as io
 def main(params: Params) -> None:
     schema = io.read_json(io.SCHEMA, Schema)
     later = [load_table(io.VAL)] if schema.date else []
-    plan = learn_plan(load_table(io.TRAIN), schema, params.features, later)
+    train = load_table(io.TRAIN)
+    plan = learn_plan(train, schema, params.features, later)
     write_json(io.PLAN, plan, indent=-1)
+    write_json(io.TRUST, plan.learn_trust(train), indent=-1)
     columns = sum(block.size for block in plan.spec.blocks())
     print(f"{columns:,} columns, with {len(plan.spec.crosses)} crosses.")
     for name, way in plan.spec.directions().items():

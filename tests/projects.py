@@ -18,7 +18,8 @@ from carprice.base.params import parse_params
 ROOT = Path(__file__).resolve().parents[1]
 SAMPLE = ROOT / "data" / "sample_cars.csv"
 STAGES = [
-    "clean", "split", "featurize", "train_trees", "tune_lambda", "train_final", "evaluate_test",
+    "clean", "split", "featurize", "train_trees", "tune_lambda", "draft_final", "train_final",
+    "evaluate_test",
 ]  # fmt: skip
 ROOT_FILES = [
     ".dvc/config", ".dvc/.gitignore", ".dvcignore", ".gitattributes", ".gitignore", "dvc.yaml",

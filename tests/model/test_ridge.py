@@ -29,7 +29,7 @@ def problem(crosses, seed=0, rows=600):
 
 
 def solved(plan, table, lam):
-    return replace(plan.ridge, lam=lam).fit(Design(plan.spec, table)).member.weights
+    return replace(plan.ridge, lam=lam).fit(Design(plan.spec, table)).weights
 
 
 def dense(penalty):

@@ -17,7 +17,7 @@ NO_TREES = {}
 
 
 def test_the_largest_lambda_within_tolerance_wins():
-    tuning = tune(PLAN, TRAIN, VAL, NO_TREES, TuneParams([1e-9, 0, 1e-8, 1e6]))
+    tuning = tune(PLAN, None, TRAIN, VAL, NO_TREES, TuneParams([1e-9, 0, 1e-8, 1e6]))
     assert tuning.choice.lam == 1e-8
     assert tuning.curve[1e-8] == pytest.approx(
         rmse(np.frombuffer(tuning.choice.val_logs) - np.log(VAL.prices)), abs=1e-6
@@ -27,7 +27,7 @@ def test_the_largest_lambda_within_tolerance_wins():
 def test_the_blend_follows_whichever_part_is_better():
     actual, noise = np.log(VAL.prices), np.random.default_rng(0).standard_normal(len(VAL))
     good, bad = (
-        tune(PLAN, TRAIN, VAL, {"other": actual + s * noise}, TuneParams()).choice
+        tune(PLAN, None, TRAIN, VAL, {"other": actual + s * noise}, TuneParams()).choice
         for s in (0.01, 3)
     )
     assert good.blend.seen["other"] > 0.8

@@ -8,7 +8,7 @@ import numpy as np
 
 from carprice.base.columns import Array
 
-Precision = Literal["<f2", "<f4", "<u2"]
+Precision = Literal["<f2", "<f4", "<f8", "<u2"]
 
 
 class Packed(msgspec.Struct, frozen=True, dict=True):

@@ -1,7 +1,7 @@
 """The interface behind which the blend, the metrics and the report see every member."""
 
 from collections.abc import Callable, Iterable
-from typing import Generic, NamedTuple, Self, TypeVar
+from typing import NamedTuple, Self, TypeVar
 
 import msgspec
 
@@ -9,14 +9,7 @@ from carprice.base.columns import Array
 from carprice.features.design import Design, Layout
 from carprice.features.encoder import EncodedRows
 
-M = TypeVar("M", covariant=True)
-
-
-class Fit(NamedTuple, Generic[M]):
-    """A fitted member, and its leave-one-out errors, (rows,), if its fit gives them for free."""
-
-    member: M
-    errors: Array | None = None
+M = TypeVar("M")
 
 
 class Attribution(NamedTuple):
@@ -29,7 +22,7 @@ class Attribution(NamedTuple):
 class Member(msgspec.Struct, frozen=True, dict=True):
     """Its fields are its settings and what it has learned, so to save it is to write them."""
 
-    def fit(self, design: Design) -> Fit[Self]:
+    def fit(self, design: Design) -> Self:
         """A copy with the same settings that has learned these rows' log prices."""
         raise NotImplementedError
 

@@ -1,68 +1,70 @@
-"""Refit the ridge on training plus validation rows, and put the whole model together."""
+"""Finish a draft with what validation chose, and put the whole model together."""
+
+from collections.abc import Sequence
 
 import numpy as np
 from msgspec.structs import replace
 
 from carprice.base.params import FinalParams
+from carprice.base.progress import progress
 from carprice.data.table import Table, concat, sample, sample_rows
-from carprice.features.design import Design
 from carprice.features.spec import Spec
 from carprice.members.ridge.noise import SAMPLE_ROWS
-from carprice.members.ridge.plan import Plan, extend_plan
-from carprice.members.trees.booster import Boosters
 from carprice.model import PriceModel
 from carprice.model.pairings import learn_pairings
 from carprice.model.saved import FieldFacts, SavedModel, encode
 from carprice.model.what_if import usual_steps
 from carprice.model.whole import WholeModel
+from carprice.training.draft import Draft
 from carprice.training.ranges import calibrate, with_gap_variances
 from carprice.training.tune import Choice
-from carprice.training.unknown.fit import learn_pools
+from carprice.training.unknown.fit import with_typical_effects
 
 FACT_ROWS = 10_000
 # No price is given that lies further than this factor outside all training prices.
 PRICE_LIMIT_FACTOR = 100.0
+# Between these, the fields' effects are so like those at λ = 1 that the draft's pools serve.
+NEAR_LAMBDAS = (0.25, 4.0)
 
 
 def train_final(
-    plan: Plan,
-    trees: Boosters,
-    choice: Choice,
-    train: Table,
-    val: Table,
-    params: FinalParams,
-    newest: Table | None = None,
+    drafts: list[Draft], choice: Choice, parts: Sequence[Table], params: FinalParams
+) -> list[PriceModel]:
+    """A whole model for each of the drafts that `draft_models` made of these `parts`."""
+    train, val = map(drafts[0].plan.deflate, parts[:2])  # as they were when `choice` was made
+    return [
+        _finish(draft, choice, concat(parts[:count]), train, val, params)
+        for count, draft in enumerate(drafts, start=2)
+    ]
+
+
+def _finish(
+    draft: Draft, choice: Choice, rows: Table, train: Table, val: Table, params: FinalParams
 ) -> PriceModel:
-    """The whole model. `trees` were grown on the training and validation rows.
-
-    With `newest` rows, every part is fitted again on all three, with the same settings.
-    """
-    priced = concat([train, val, newest] if newest else [train, val])
-    train, val = plan.deflate(train), plan.deflate(val)  # as they were when `choice` was made
-    if newest:
-        from carprice.training.refit import refit
-
-        plan, trees = refit(plan, trees, priced)
-    both = plan.deflate(priced)
-    if params.learn_validation_levels and not newest:
-        plan = extend_plan(plan, both)
-    spec, schema = plan.spec, plan.schema
-    ridge, loo = replace(plan.ridge, lam=choice.lam).fit(Design(spec, both))
-    if plan.is_learned:
-        ridge = ridge.with_weights(np.round(ridge.weights, 9))  # halves the file
-    extremes = [both.prices.min() / PRICE_LIMIT_FACTOR, both.prices.max() * PRICE_LIMIT_FACTOR]
+    plan = draft.plan
+    spec, schema, deflated = plan.spec, plan.schema, plan.deflate(rows)
+    ridge = draft.fit_ridge(deflated, choice.lam)
+    progress("Calibrating the ranges")
+    extremes = (
+        deflated.prices.min() / PRICE_LIMIT_FACTOR,
+        deflated.prices.max() * PRICE_LIMIT_FACTOR,
+    )
     low, high = spec.to_log(np.array(extremes)).tolist()
-    schema = replace(schema.seeing(priced), style=schema.style.within(_vocabulary(spec)))
-    saved = SavedModel(ridge, schema, spec, (low, high), trees, choice.blend)
-    saved = _described(replace(saved, market=plan.market), both)
-    model, rows = WholeModel(saved), sample_rows(len(train), SAMPLE_ROWS)
-    train = train.take(rows)
-    errors = spec.to_log(train.prices) - model.estimate(train).logs if loo is None else loo[rows]
-    ranges, pools = calibrate(plan, train, errors, val, choice, params.range_level), None
-    if plan.params.averages_unknowns:
-        filled = {number.column for number in spec.numbers() if number.name in plan.params.fills}
-        pools = learn_pools(model, both, filled)
-    if ranges and not pools:
+    schema = replace(schema.seeing(rows), style=schema.style.within(_vocabulary(spec)))
+    saved = SavedModel(ridge, schema, spec, (low, high), draft.boosters, choice.blend)
+    saved = _described(replace(saved, market=plan.market), deflated)
+    model, sampled = WholeModel(saved), sample_rows(len(train), SAMPLE_ROWS)
+    train = train.take(sampled)
+    if draft.trust:
+        errors = draft.trust.errors.array[sampled]
+    else:
+        errors = spec.to_log(train.prices) - model.estimate(train).logs
+    ranges, pools = calibrate(plan, train, errors, val, choice, params.range_level), draft.pools
+    if pools and not NEAR_LAMBDAS[0] <= choice.lam <= NEAR_LAMBDAS[1]:
+        pools = draft.learn_pools(deflated, ridge)
+    if pools:
+        pools = with_typical_effects(pools, model, deflated)
+    elif ranges:
         ranges = with_gap_variances(saved, train, ranges)
     return PriceModel(encode(replace(saved, ranges=ranges, pools=pools)))
 

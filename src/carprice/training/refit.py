@@ -2,17 +2,16 @@
 
 from msgspec.structs import replace
 
-from carprice.base.threads import in_threads
 from carprice.data.table import Table
 from carprice.features.crosses import with_crosses
-from carprice.features.design import Design
 from carprice.features.learn import learn_spec
 from carprice.features.number import Number
 from carprice.features.spec import Spec
 from carprice.members.ridge.market import learn_market
 from carprice.members.ridge.plan import Plan
 from carprice.members.ridge.search import first_penalties
-from carprice.members.trees.booster import Booster, Boosters
+from carprice.members.trees.booster import Boosters
+from carprice.members.trees.fit import regrow
 
 
 def refit(plan: Plan, trees: Boosters, table: Table) -> tuple[Plan, Boosters]:
@@ -21,13 +20,8 @@ def refit(plan: Plan, trees: Boosters, table: Table) -> tuple[Plan, Boosters]:
     The curves are learned anew because the newest rows bring new numbers, such as a model year.
     """
     plan = replace(plan, market=learn_market(table, plan.schema, plan.spec.transform))
-    table = plan.deflate(table)
-    spec = _like(learn_spec(table, plan.schema.kinds, plan.params), plan.spec)
-    design = Design(spec, table)
-    fits = in_threads(
-        lambda old: Booster(old.is_broad, old.settings).fit(design), [*trees.values()]
-    )
-    trees = {name: fit.member for name, fit in zip(trees, fits, strict=True)}
+    spec = _like(learn_spec(plan.deflate(table), plan.schema.kinds, plan.params), plan.spec)
+    trees = regrow(replace(plan, spec=spec), trees, table)
     names = {variable.name for variable in spec.variables()}
     pairs = [(c.left, c.right) for c in plan.spec.crosses if {c.left, c.right} <= names]
     spec = with_crosses(spec, table, pairs)

@@ -12,7 +12,7 @@ from carprice.data.table import Table
 from carprice.features.design import Design
 from carprice.features.encoder import Encoder
 from carprice.members.ridge.batches import Batches
-from carprice.members.ridge.member import RIDGE
+from carprice.members.ridge.member import RIDGE, Trust
 from carprice.members.ridge.plan import Plan
 from carprice.members.trees.fit import BROAD
 from carprice.model.blend import Blend
@@ -45,15 +45,21 @@ class Tuning(NamedTuple):
 
 
 def tune(
-    plan: Plan, train: Table, val: Table, others: Mapping[str, Array], params: TuneParams
+    plan: Plan,
+    trust: Trust | None,
+    train: Table,
+    val: Table,
+    others: Mapping[str, Array],
+    params: TuneParams,
 ) -> Tuning:
     """`others` are the validation log prices of the members beside the ridge, each (rows,).
 
-    The largest λ within `tolerance` of the best RMSE wins, as it is the most stable.
+    `trust` is the plan's in the training rows. The largest λ within `tolerance` of the best RMSE
+    wins, as it is the most stable.
     """
     grid, grouping = sorted(set(params.lambda_grid)), plan.ridge.grouping
     train, val = plan.deflate(train), plan.deflate(val)
-    solve, _ = plan.ridge.prepare(Design(plan.spec, train))
+    solve = plan.ridge.solver(Design(plan.spec, train), trust)
     path = np.column_stack(list(map(solve, grid)))
     del solve
     actual, squares = plan.spec.to_log(val.prices), np.zeros(len(grid))

@@ -7,10 +7,10 @@ import numpy as np
 
 from carprice.base.columns import Array
 from carprice.features.design import Design, chunks
+from carprice.members.ridge.grouping import NARROW_COLUMNS, grouped_rows
 
 BATCH_ROWS = 128
 MAX_BATCH_ROWS = 8192
-NARROW_COLUMNS = 300
 MAX_SHARED_COLUMNS = 4000
 KEPT_ROWS = 30_000
 LANES = 2  # on any number of cores, so that sums are added in one order
@@ -95,16 +95,11 @@ class Batches:
 
 
 def _cut(design: Design, grouping: Sequence[str]) -> list[Array]:
+    rows = grouped_rows(design, grouping)
     if not grouping:
-        rows = np.arange(design.height)
         return [rows[chunk] for chunk in chunks(design.height)]
-    codes = [design.variable(name) for name in grouping]
-    groups = codes[-1].astype(np.intp)
-    # A group follows one parent, even where its name occurs under two.
-    parents = np.zeros(groups.max() + 1)
-    parents[groups] = codes[0]
-    rows = np.lexsort((groups, parents[groups]))
-    may_start = (np.diff(groups[rows]) != 0) | (groups[rows][1:] == 0)
+    keys = design.variable(grouping[-1])[rows]
+    may_start = (np.diff(keys) != 0) | (keys[1:] == 0)
     starts = np.flatnonzero(may_start) + 1
     parts = np.split(rows, starts[np.diff(starts // BATCH_ROWS, prepend=0) > 0])
     return [part[chunk] for part in parts for chunk in chunks(len(part), MAX_BATCH_ROWS)]

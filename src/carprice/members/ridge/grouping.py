@@ -1,12 +1,15 @@
 """Choose the category to sort rows by: the one that leaves the solver least work."""
 
+from collections.abc import Sequence
+
 import numpy as np
 
+from carprice.base.columns import Array
 from carprice.data.table import Table, sample
 from carprice.features.design import Design, Layout
 from carprice.features.spec import Spec
-from carprice.members.ridge.batches import NARROW_COLUMNS
 
+NARROW_COLUMNS = 300  # up to here, all of X is solved as one dense system
 SAMPLE_ROWS = 50_000
 MIN_LEVELS = 8
 TYPICAL_SHARED = 1000
@@ -41,3 +44,14 @@ def choose_grouping(spec: Spec, table: Table, expect_crosses: bool) -> list[str]
         and len(np.unique(codes[key] * layout.width + codes[name])) < 1.2 * levels[key]
     ]
     return [*sorted(parents, key=levels.__getitem__)[-1:], key]
+
+
+def grouped_rows(design: Design, grouping: Sequence[str]) -> Array:
+    """The rows' positions, sorted by the key within its parent."""
+    if not grouping:
+        return np.arange(design.height)
+    keys = design.variable(grouping[-1]).astype(np.intp)
+    # A key follows one parent, even where its name occurs under two.
+    parents = np.zeros(keys.max() + 1, np.intp)
+    parents[keys] = design.variable(grouping[0])
+    return np.argsort((parents * len(parents)).take(keys) + keys, kind="stable")

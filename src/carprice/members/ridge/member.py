@@ -4,14 +4,17 @@ from collections.abc import Callable
 from functools import cached_property
 from typing import Self
 
+import msgspec
 import numpy as np
 from msgspec.structs import replace
 
 from carprice.base.columns import Array
+from carprice.base.packed import Packed
+from carprice.base.progress import progress
 from carprice.features.design import Design, Layout
 from carprice.features.encoder import EncodedRows
 from carprice.features.feature import total
-from carprice.members.member import Attribution, Fit, Member, by_column
+from carprice.members.member import Attribution, Member, by_column
 from carprice.members.ridge.batches import Batches
 from carprice.members.ridge.envelope import Envelope
 from carprice.members.ridge.noise import learn_weighting
@@ -20,6 +23,18 @@ from carprice.members.ridge.solve import System
 from carprice.members.ridge.terms import Penalty, Weighting
 
 RIDGE = "ridge"
+
+
+class Trust(msgspec.Struct, frozen=True):
+    """What an even fit says of a design's rows. It holds for any λ.
+
+    `rows` and `columns` are the `Weighting` of the merged rows. `errors` is each row's error had it
+    and its twins been left out, (rows,).
+    """
+
+    rows: Packed
+    columns: Packed
+    errors: Packed
 
 
 class Ridge(Member, frozen=True, kw_only=True, rename={"lam": "lambda"}):
@@ -44,41 +59,46 @@ class Ridge(Member, frozen=True, kw_only=True, rename={"lam": "lambda"}):
         """The intercept, then `w`."""
         return np.array([self.w0, *self.w])
 
-    def fit(self, design: Design) -> Fit[Self]:
-        solve, errors = self.prepare(design)
-        return Fit(self.with_weights(solve(self.lam)), errors)
+    def fit(self, design: Design) -> Self:
+        return self.with_weights(self.solver(design, self.learn_trust(design))(self.lam))
 
     def with_weights(self, weights: Array) -> Self:
         """A copy with this intercept and these other weights."""
         return replace(self, w0=float(weights[0]), w=weights[1:].tolist())
 
-    def prepare(self, design: Design) -> tuple[Callable[[float], Array], Array | None]:
-        """The work that all λ share. Gives a function from λ to the weights, and the errors.
+    def learn_trust(self, design: Design) -> Trust | None:
+        """How far a robust fit trusts each of these rows. Any other fit needs none."""
+        if not self.robust:
+            return None
+        progress("Weighing the rows")
+        rows = merge_rows(design.table, design.logs)
+        batches = Batches(design.take(rows.first), self.grouping)
+        even = Weighting(rows.weights, np.ones(batches.width))
+        system, _ = self._system(batches, rows.logs, even)
+        plain = system.solve_with_rows(self._penalty(design))
+        errors = design.logs - (rows.logs - plain.left_out_errors())[rows.members]
+        weighting = learn_weighting(batches, self.grouping, rows.weights, plain.scaled_errors())
+        return Trust(*(Packed.of(values, "<f8") for values in (*weighting, errors)))
 
-        Those are each row's error had it and its twins been left out, (rows,).
-        """
-        logs, errors, weighting = design.logs, None, None
-        rows = merge_rows(design.table, logs) if self.robust else None
-        y = rows.logs if rows else logs
-        penalty = Penalty.of(design.spec.blocks(), self.penalties, self.w0_penalty)
-        centre = 0.0 if self.w0_penalty else y.mean()  # only a free intercept can take the mean
-        batches = Batches(design.take(rows.first) if rows else design, self.grouping)
-        centred = (y - centre)[:, None]
-        if rows:
-            even = Weighting(rows.weights, np.ones(batches.width))
-            plain = System(batches, centred, even, fits_all_levels=True).solve_with_rows(penalty)
-            errors = logs - (y - plain.left_out_errors())[rows.members]
-            weighting = learn_weighting(batches, self.grouping, rows.weights, plain.scaled_errors())
+    def solver(self, design: Design, trust: Trust | None) -> Callable[[float], Array]:
+        """A function from λ to the weights. `trust` is from `learn_trust` on the same design."""
+        y, weighting = design.logs, None
+        if trust:
+            rows = merge_rows(design.table, y)
+            design, y = design.take(rows.first), rows.logs
+            weighting = Weighting(trust.rows.array, trust.columns.array)
         elif design.table.weights is not None:
-            weighting = Weighting(design.table.weights, np.ones(batches.width))
-        system = System(batches, centred, weighting, fits_all_levels=True)
+            weighting = Weighting(design.table.weights, np.ones(design.layout.width))
+        system, centre = self._system(Batches(design, self.grouping), y, weighting)
+        penalty = self._penalty(design)
 
         def solve(lam: float) -> Array:
+            progress(f"Fitting the ridge with lambda = {lam:g}")
             weights = system.solve(penalty.times(lam))[:, 0]
             weights[0] += centre
             return weights
 
-        return solve, errors
+        return solve
 
     def predict(self, rows: EncodedRows) -> Array:
         logs: Array = total(rows.effects) + self.w0
@@ -96,6 +116,16 @@ class Ridge(Member, frozen=True, kw_only=True, rename={"lam": "lambda"}):
         effects = by_column(zip(columns, terms, strict=True))
         centred = {name: e - self.mean_effects.get(name, 0.0) for name, e in effects.items()}
         return Attribution(self.w0 + sum(self.mean_effects.values()), centred)
+
+    def _penalty(self, design: Design) -> Penalty:
+        return Penalty.of(design.spec.blocks(), self.penalties, self.w0_penalty)
+
+    def _system(
+        self, batches: Batches, y: Array, weighting: Weighting | None
+    ) -> tuple[System, float]:
+        """The equation for `y` less a centre, and that centre."""
+        centre = 0.0 if self.w0_penalty else y.mean()  # only a free intercept can take the mean
+        return System(batches, (y - centre)[:, None], weighting, fits_all_levels=True), centre
 
     def _further_terms(self, rows: EncodedRows) -> tuple[Array, Array]:
         """The crosses' terms, and the directed numbers' corrections. Each has a column a row."""

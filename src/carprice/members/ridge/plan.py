@@ -11,11 +11,12 @@ from carprice.data.schema import Schema
 from carprice.data.table import Table, concat
 from carprice.data.twins import FEW_COLUMNS
 from carprice.features.crosses import with_crosses
+from carprice.features.design import Design
 from carprice.features.learn import learn_spec
 from carprice.features.market import Market
 from carprice.features.spec import Spec
 from carprice.members.ridge.grouping import choose_grouping
-from carprice.members.ridge.member import Ridge
+from carprice.members.ridge.member import Ridge, Trust
 
 
 class Plan(msgspec.Struct, frozen=True):
@@ -31,6 +32,12 @@ class Plan(msgspec.Struct, frozen=True):
     def deflate(self, table: Table) -> Table:
         """The rows as the members learn them: with the market's level taken out of the prices."""
         return _deflate(table, self.spec, self.market)
+
+    def learn_trust(self, table: Table) -> Trust | None:
+        """How far to trust each of these rows, if the ridge is robust."""
+        if not self.ridge.robust:
+            return None
+        return self.ridge.learn_trust(Design(self.spec, self.deflate(table)))
 
     @property
     def is_learned(self) -> bool:

@@ -4,30 +4,32 @@ Each booster runs on one thread, which keeps the result the same on any number o
 OpenMP's stalls on a busy machine.
 """
 
-from concurrent.futures import ThreadPoolExecutor
 from typing import NamedTuple
 
 import numpy as np
+from msgspec.structs import replace
 
 from carprice.base.columns import Array
 from carprice.base.params import TreeParams
+from carprice.base.threads import in_threads
 from carprice.data.table import Table, concat
 from carprice.features.design import Design
-from carprice.features.spec import Spec
+from carprice.members.ridge.grouping import grouped_rows
 from carprice.members.ridge.plan import Plan
-from carprice.members.trees.booster import Booster
+from carprice.members.trees.booster import Booster, Boosters, Trial
 from carprice.members.trees.inputs import BROAD_LEVELS
 
 BROAD = "broad"
 MIN_ROUNDS, USUAL_ROUNDS, PATIENCE = 100, 400, 60
-LEAD = 0.95
+AHEAD, FAR_BEHIND = 0.95, 1.3  # of the ridge's RMSE
+SAMPLE_ROWS = 100_000
 FOREST_TREES = 100
 
 
 class Trees(NamedTuple):
     """By name: each final booster, and the validation log prices of one that never saw them."""
 
-    boosters: dict[str, Booster]
+    boosters: Boosters
     val_logs: dict[str, Array]
 
 
@@ -35,34 +37,67 @@ def fit_trees(plan: Plan, train: Table, val: Table, params: TreeParams) -> Trees
     """The boosters that `params` asks for and that have something to read.
 
     Each round slows every price, so only a booster that is well ahead of the ridge goes on past
-    the usual number of them. That is the case in noisy listings with many near repeats.
+    the usual number of them. That is the case in noisy listings with many near repeats. On a large
+    table, one that is far behind gets next to no weight, so it stays with a sample of the rows.
     """
-    spec, to_beat = plan.spec, LEAD * (plan.ridge_rmse or np.inf)
-    if params.kind == "none" or not spec.features:
+    if params.kind == "none" or not plan.spec.features:
         return Trees({}, {})
-    both = Design(Spec(spec.transform, spec.features), plan.deflate(concat([train, val])))
-    parts = both.take(slice(len(train))), both.take(slice(len(train), None))
+    both, ridge_rmse = _design(plan, concat([train, val])), plan.ridge_rmse or np.inf
+    fitted, held = _grouped(both.take(slice(len(train))), plan), both.take(slice(len(train), None))
+    both = _grouped(both, plan)
+
+    def attempt(booster: Booster) -> Trial:
+        return booster.trial(
+            fitted, held, lambda rounds, rmse: rounds == USUAL_ROUNDS and rmse > AHEAD * ridge_rmse
+        )
 
     def grow(booster: Booster) -> tuple[Booster, Array]:
-        best, val_logs = booster.trial(*parts, lambda n, rmse: n == USUAL_ROUNDS and rmse > to_beat)
-        settings = booster.settings | {"early_stopping_round": 0}
-        if best:  # more rows, and a place in a blend, both call for a few more rounds
-            most = (
-                params.max_rounds if best > USUAL_ROUNDS else min(params.max_rounds, USUAL_ROUNDS)
-            )
-            settings["num_iterations"] = min(most, max(MIN_ROUNDS, int(1.3 * best)))
-        return Booster(booster.is_broad, settings).fit(both).member, val_logs
+        trial = None
+        if plan.ridge_rmse and len(train) > 1.5 * SAMPLE_ROWS:
+            sampled = replace(booster, max_rows=SAMPLE_ROWS)
+            if _rmse(first := attempt(sampled), held) > FAR_BEHIND * ridge_rmse:
+                booster, trial = sampled, first
+        trial = trial or attempt(booster)
+        return _with_rounds(booster, trial.rounds, params).fit(both), trial.val_logs
 
     wanted = _boosters(params, len(train))
-    if all(v.is_factor and v.levels > BROAD_LEVELS for v in spec.variables()):
+    if all(v.is_factor and v.levels > BROAD_LEVELS for v in plan.spec.variables()):
         wanted.pop(BROAD, None)
-    with ThreadPoolExecutor(len(wanted)) as pool:
-        grown = dict(zip(wanted, pool.map(grow, wanted.values()), strict=True))
+    grown = dict(zip(wanted, in_threads(grow, [*wanted.values()]), strict=True))
     return Trees({n: g[0] for n, g in grown.items()}, {n: g[1] for n, g in grown.items()})
 
 
-def _boosters(params: TreeParams, rows: int) -> dict[str, Booster]:
-    common = {"seed": params.seed, "num_threads": 1, "force_col_wise": True, "verbose": -1}
+def regrow(plan: Plan, boosters: Boosters, table: Table) -> Boosters:
+    """The same boosters, with the same rounds, from these rows."""
+    design = _grouped(_design(plan, table), plan)
+    grown = in_threads(lambda booster: booster.fit(design), [*boosters.values()])
+    return dict(zip(boosters, grown, strict=True))
+
+
+def _design(plan: Plan, table: Table) -> Design:
+    return Design(replace(plan.spec, crosses=[]), plan.deflate(table))
+
+
+def _grouped(design: Design, plan: Plan) -> Design:
+    """Like rows go to like leaves, and LightGBM is a third faster when they lie together."""
+    return design.take(grouped_rows(design, plan.ridge.grouping))
+
+
+def _rmse(trial: Trial, val: Design) -> float:
+    return float(np.average((trial.val_logs - val.logs) ** 2, weights=val.table.weights) ** 0.5)
+
+
+def _with_rounds(booster: Booster, best: int, params: TreeParams) -> Booster:
+    """More rows, and a place in a blend, both call for a few more rounds than the trial's best."""
+    settings = booster.settings | {"early_stopping_round": 0}
+    if best:
+        most = params.max_rounds if best > USUAL_ROUNDS else min(params.max_rounds, USUAL_ROUNDS)
+        settings["num_iterations"] = min(most, max(MIN_ROUNDS, int(1.3 * best)))
+    return replace(booster, settings=settings)
+
+
+def _boosters(params: TreeParams, rows: int) -> Boosters:
+    common = {"seed": params.seed, "num_threads": 1, "force_row_wise": True, "verbose": -1}
     if params.kind == "forest":
         shape = {"num_leaves": 1024, "min_data_in_leaf": 2, "feature_fraction_bynode": 0.5}
         bagging = {"boosting": "rf", "bagging_fraction": 0.7, "bagging_freq": 1}

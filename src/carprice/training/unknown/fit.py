@@ -9,6 +9,7 @@ from msgspec.structs import replace
 
 from carprice.base.columns import Array, compact
 from carprice.base.packed import Packed
+from carprice.base.progress import progress
 from carprice.data.keys import unrepeated
 from carprice.data.table import Table, sample
 from carprice.data.twins import twin_keys
@@ -32,21 +33,18 @@ class _Pooled(NamedTuple):
 
 
 def learn_pools(model: WholeModel, table: Table, filled: Collection[str]) -> Pools | None:
-    """None if the rows are too few to pool. Gaps in the `filled` columns are never unknown."""
-    table, fields = sample(table, MAX_ROWS), {field.name: field for field in model.fields}
-    table = table.take(unrepeated(table))
-    table = replace(table, columns={name: compact(table.columns[name]) for name in fields})
+    """None if the rows are too few to pool. Gaps in the `filled` columns are never unknown.
+
+    They read only the model's ridge, and are whole once `with_typical_effects` has had them.
+    """
+    progress("Learning to price from a few fields")
+    table, fields = _studied_rows(model, table), {field.name: field for field in model.fields}
     if len(table) < POOL_ROWS or not fields:
         return None
     logs, of_ridge = model.saved.spec.to_log(table.prices), model.ridge_effects(table)
-    centre, middles = float(logs.mean()), {name: e.mean() for name, e in of_ridge.items()}
+    centre = float(logs.mean())
     shares = _shares(of_ridge, logs - centre)
-
-    def effects(of_ridge: dict[str, Array], logs: Array) -> Array:
-        studied = np.array([of_ridge[name] - middles[name] for name in shares])
-        return np.vstack([studied, logs - centre - studied.sum(axis=0)]).T
-
-    e, keys = effects(of_ridge, logs), twin_keys(table)
+    e, keys = _effects(of_ridge, of_ridge, shares, logs - centre), twin_keys(table)
     held = (keys % 5 == 0) & (len(table) >= MIN_ROWS_TO_TUNE)
     profiles = np.column_stack([logs - centre, e[:, :-1]])
     rows = Rows(profiles, np.unique(keys, return_inverse=True)[1], held)
@@ -73,11 +71,30 @@ def learn_pools(model: WholeModel, table: Table, filled: Collection[str]) -> Poo
 
     members, pooled = _pool(whole, pools.precisions.array, size)
     typical = {name: typical_values(column, members) for name, column in table.columns.items()}
-    pools = replace(pools, typical=typical, **pooled._asdict())
-    lent = pools.typical_rows()
-    lent_effects = effects(model.ridge_effects(lent), model.estimate(lent).logs)
     blanks = learn_common_blanks(table, filled)
-    return replace(pools, typical_effects=Packed.of(lent_effects.T), common_blanks=blanks)
+    return replace(pools, typical=typical, common_blanks=blanks, **pooled._asdict())
+
+
+def with_typical_effects(pools: Pools, model: WholeModel, table: Table) -> Pools:
+    """With what the final model makes of each pool's values. `table` is the pools' own."""
+    lent, usual = pools.typical_rows(), model.ridge_effects(_studied_rows(model, table))
+    logs = model.estimate(lent).logs - pools.centre
+    effects = _effects(model.ridge_effects(lent), usual, pools.shares, logs)
+    return replace(pools, typical_effects=Packed.of(effects.T))
+
+
+def _studied_rows(model: WholeModel, table: Table) -> Table:
+    table = sample(table, MAX_ROWS)
+    table = table.take(unrepeated(table))
+    return replace(table, columns={f.name: compact(table.columns[f.name]) for f in model.fields})
+
+
+def _effects(
+    of_ridge: dict[str, Array], usual: dict[str, Array], names: Collection[str], logs: Array
+) -> Array:
+    """e, (rows, names + 1): each effect less its `usual` mean, then what is left of `logs`."""
+    studied = np.array([of_ridge[name] - usual[name].mean() for name in names])
+    return np.vstack([studied, logs - studied.sum(axis=0)]).T
 
 
 def _shares(effects: dict[str, Array], logs: Array) -> dict[str, float]:

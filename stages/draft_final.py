@@ -1,0 +1,26 @@
+"""Do the final model's slow work that no λ changes, so that a new grid does not repeat it.
+
+The course's recipe has none, and then not even NumPy is loaded.
+"""
+
+from carprice.base.params import Params
+from carprice.base.writes import write_json
+from stages import common as io
+
+
+def main(params: Params) -> None:
+    drafts = []
+    if params.features.robust or params.features.averages_unknowns:
+        from carprice.data.store import load_table
+        from carprice.members.ridge.plan import Plan
+        from carprice.members.trees.booster import Boosters
+        from carprice.training.draft import draft_models
+
+        plan, boosters = io.read_json(io.PLAN, Plan), io.read_json(io.BOOSTERS, Boosters)
+        parts = [load_table(path) for path in (io.TRAIN, io.VAL, io.NEWEST)]
+        drafts = draft_models(plan, boosters, parts, params.final)
+    write_json(io.DRAFTS, drafts, indent=-1)
+
+
+if __name__ == "__main__":
+    io.run(main)
