@@ -8,7 +8,7 @@ from carprice.base.writes import write_json
 from carprice.cells.text import printable
 from carprice.data.schema import Schema
 from carprice.data.store import load_table
-from carprice.members.ridge.plan import learn_plan
+from carprice.members.ridge.learn import learn_plan
 from stages import common as io
 
 
@@ -21,6 +21,11 @@ def main(params: Params) -> None:
     write_json(io.TRUST, plan.learn_trust(train), indent=-1)
     columns = sum(block.size for block in plan.spec.blocks())
     print(f"{columns:,} columns, with {len(plan.spec.crosses)} crosses.")
+    if plan.idle:
+        print(
+            f"{len(plan.idle):,} of the table's columns show no effect on the price, and are left "
+            "out. A list in features.numbers or features.categories turns that off."
+        )
     for name, way in plan.spec.directions().items():
         shown = printable(name)
         print(f"As {shown} rises, prices only go {way}. features.directions overrules that.")

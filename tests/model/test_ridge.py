@@ -14,7 +14,7 @@ from carprice.members.ridge import batches as batches_module
 from carprice.members.ridge import member as fit_module
 from carprice.members.ridge import search as search_module
 from carprice.members.ridge.batches import Batches
-from carprice.members.ridge.plan import learn_plan
+from carprice.members.ridge.learn import learn_plan
 from carprice.members.ridge.solve import System
 from carprice.members.ridge.terms import Penalty, Weighting
 from tables import PLAIN, listings, typed

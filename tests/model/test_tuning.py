@@ -3,11 +3,15 @@ import pytest
 from msgspec.structs import replace
 
 from carprice.base.errors import InputError
-from carprice.base.params import TreeParams, TuneParams, parse_params
+from carprice.base.params import FeatureParams, FinalParams, TreeParams, TuneParams, parse_params
+from carprice.data.table import concat
 from carprice.evaluation.scores import rmse, rmse_interval
-from carprice.members.ridge.plan import learn_plan
+from carprice.features.design import Design
+from carprice.members.ridge.learn import learn_plan
 from carprice.members.trees import fit as trees_module
 from carprice.members.trees.fit import fit_trees
+from carprice.training.draft import draft_models
+from carprice.training.final import train_final
 from carprice.training.tune import edge_warning, tune
 from tables import PLAIN, listings, typed
 
@@ -83,3 +87,25 @@ def test_only_trees_that_are_well_ahead_of_the_ridge_go_past_the_usual_rounds(mo
             replace(PLAN, ridge_rmse=ridge_rmse), TRAIN, VAL, TreeParams(max_rounds=50)
         )
         assert [b.text.count("\nTree=") for b in trees.boosters.values()] == [rounds] * 2
+
+
+@pytest.mark.parametrize(("ridge_rmse", "rows"), [(0.01, 200), (10, 1600)])
+def test_on_a_large_table_only_trees_far_behind_the_ridge_stay_with_a_sample(
+    ridge_rmse, rows, monkeypatch
+):
+    monkeypatch.setattr(trees_module, "SAMPLE_ROWS", 200)
+    trees = fit_trees(replace(PLAN, ridge_rmse=ridge_rmse), TRAIN, VAL, TreeParams(max_rounds=5))
+    for name, booster in trees.boosters.items():
+        assert f"\ninternal_count={rows} " in booster.text
+        assert len(trees.val_logs[name]) == len(VAL)
+
+
+@pytest.mark.parametrize(("lam", "keeps_pools"), [(1, True), (4, True), (100, False)])
+def test_a_draft_is_finished_with_the_ridge_of_the_chosen_lambda(lam, keeps_pools):
+    plan, parts = learn_plan(*typed(*listings(800)), FeatureParams(crosses=[])), [TRAIN, VAL]
+    choice = tune(plan, plan.learn_trust(TRAIN), *parts, NO_TREES, TuneParams([lam])).choice
+    (draft,) = draft_models(plan, {}, parts, FinalParams())
+    (model,) = train_final([draft], choice, parts, FinalParams())
+    direct = replace(plan.ridge, lam=lam).fit(Design(draft.plan.spec, concat(parts)))
+    assert model.saved.ridge.weights == pytest.approx(direct.weights, abs=1e-8)
+    assert (model.saved.pools.moments == draft.pools.moments) == keeps_pools

@@ -50,13 +50,6 @@ def learn_curve(values: Array, logs: Array, max_knots: int) -> Curve:
     return Curve(points.tolist(), line.tolist(), cuts)
 
 
-def strength(values: Array, logs: Array) -> float:
-    """The sum of squares of the log price that eight bands of the number explain."""
-    bands = np.sort(values).searchsorted(values) * 8 // len(values)
-    sums, counts = np.bincount(bands, logs - logs.mean()), np.bincount(bands)
-    return float((sums**2 / np.maximum(counts, 1)).sum())
-
-
 def _knots(values: Array, distinct: Array, logs: Array, count: int) -> Array:
     """Half follow the rows. The others are evenly spaced, and so reach into the tails."""
     by_rows = _at(values, np.linspace(TAIL_SHARE, 1 - TAIL_SHARE, max(2, count // 2)))

@@ -11,11 +11,12 @@ from carprice.base.params import FeatureParams, Fill, Kind
 from carprice.cells.text import NUMERAL
 from carprice.data.table import Table
 from carprice.features import text
-from carprice.features.curves import learn_curve, strength
+from carprice.features.curves import learn_curve
 from carprice.features.fills import telling_category, typical, typical_by_group
 from carprice.features.levels import Levels, Words, commonest, count_parts
 from carprice.features.number import Number
 from carprice.features.spec import AnyFeature, Spec
+from carprice.features.strength import strongest
 
 NUMERIC, TEXTUAL = ("number", "date"), ("category", "tags", "text")
 MAX_KNOTS_IN_ALL = 1200  # every knot is a column of the dense system
@@ -47,12 +48,15 @@ def learn_spec(table: Table, kinds: Mapping[str, Kind], params: FeatureParams) -
     categories = _choose(params.categories, kinds, TEXTUAL, "categories")
     levels = [Levels(name, name, []).extended(table, params) for name in categories]
     finest_first = [f.name for f in sorted(levels, key=lambda f: -len(f.levels))]
-    straight = _weakest(numbers, table, logs, keep=MAX_KNOTS_IN_ALL // max(params.knots, 1))
+    most = MAX_KNOTS_IN_ALL // max(params.knots, 1)
+    curved = {
+        n.name for n in strongest(numbers, lambda n: table.columns[n.column].cells(), logs, most)
+    }
     given = params.directions if isinstance(params.directions, dict) else {}
     _choose(list(given), numeric, NUMERIC, "directions")
     features: list[AnyFeature] = []
     for number in numbers:
-        knots = min(params.knots, 2) if number.name in straight else params.knots
+        knots = params.knots if number.name in curved else min(params.knots, 2)
         if {given.get(number.name), given.get(number.column)} & {"up", "down"}:
             knots = max(knots, 2)  # a direction is held along a curve
         own = replace(params, knots=knots)
@@ -110,14 +114,6 @@ def _learn_text(
         del units[text.LEADING]
     for unit in commonest(units, MAX_QUANTITIES, max(10, int(MIN_QUANTITY_SHARE * len(table)))):
         yield _learn_number(Number(f"{name}:{unit}", name, 0.0, unit=unit), table, logs, params)
-
-
-def _weakest(numbers: list[Number], table: Table, logs: Array, keep: int) -> set[str]:
-    """The names of all but the `keep` numbers that say most about the price on their own."""
-    if len(numbers) <= keep:
-        return set()
-    strengths = {n.name: strength(table.columns[n.column].cells(), logs) for n in numbers}
-    return set(sorted(strengths, key=strengths.__getitem__, reverse=True)[keep:])
 
 
 def _learn_number(

@@ -63,7 +63,7 @@ def draft_models(
     extended = extend_plan(plan, both) if params.learn_validation_levels else plan
     drafts = [_draft(extended, boosters, both)]
     if plan.market and params.refit_on_newest and any(parts[2:]):
-        from carprice.training.refit import refit  # loads SciPy
+        from carprice.training.refit import refit  # few tables need it
 
         every = concat(parts)
         drafts.append(_draft(*refit(plan, boosters, every), every))

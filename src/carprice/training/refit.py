@@ -8,7 +8,7 @@ from carprice.features.learn import learn_spec
 from carprice.features.number import Number
 from carprice.features.spec import Spec
 from carprice.members.ridge.market import learn_market
-from carprice.members.ridge.plan import Plan
+from carprice.members.ridge.plan import Plan, without
 from carprice.members.ridge.search import first_penalties
 from carprice.members.trees.booster import Boosters
 from carprice.members.trees.fit import regrow
@@ -20,7 +20,8 @@ def refit(plan: Plan, trees: Boosters, table: Table) -> tuple[Plan, Boosters]:
     The curves are learned anew because the newest rows bring new numbers, such as a model year.
     """
     plan = replace(plan, market=learn_market(table, plan.schema, plan.spec.transform))
-    spec = _like(learn_spec(plan.deflate(table), plan.schema.kinds, plan.params), plan.spec)
+    kinds = without(plan.schema.kinds, plan.idle)
+    spec = _like(learn_spec(plan.deflate(table), kinds, plan.params), plan.spec)
     trees = regrow(replace(plan, spec=spec), trees, table)
     names = {variable.name for variable in spec.variables()}
     pairs = [(c.left, c.right) for c in plan.spec.crosses if {c.left, c.right} <= names]

@@ -8,10 +8,9 @@ evidence, taking its cells as independent.
 import heapq
 from collections.abc import Collection
 from itertools import combinations_with_replacement
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
-from scipy.sparse import csr_array
 
 from carprice.base.columns import Array
 from carprice.features.crosses import pair
@@ -19,6 +18,9 @@ from carprice.features.design import Design
 from carprice.features.feature import Variable
 from carprice.features.spec import Cross
 from carprice.members.ridge.batches import Batches
+
+if TYPE_CHECKING:
+    from scipy.sparse import csr_array
 
 MAX_VARIABLES = 44
 SHORTLIST = 80
@@ -34,11 +36,13 @@ class Candidate(NamedTuple):
     left: str
     right: str
     keys: Array
-    cells: csr_array
+    cells: "csr_array"
 
 
 def list_candidates(design: Design, weights: Array) -> list[Candidate]:
     """Every pair among the variables of the features that move the price most."""
+    from scipy.sparse import csr_array
+
     features = zip(design.spec.features, design.own_sums(weights), strict=True)
     effects = {v: effect.std() for feature, effect in features for v in feature.variables()}
     ranked = sorted((a for a in effects if a.levels != 1), key=effects.__getitem__, reverse=True)
@@ -127,7 +131,7 @@ def _gain(sums: Array) -> tuple[float, float, Array]:
     return float(gains.max()), float(VARIANCES[gains.argmax(), 0]), chance
 
 
-def _shared_cells(cells: csr_array, batch_of: Array) -> int:
+def _shared_cells(cells: "csr_array", batch_of: Array) -> int:
     """Cells that span batches enlarge the dense system. The others are nearly free."""
     batch, starts = batch_of[cells.indices], cells.indptr[:-1]
     return int((np.minimum.reduceat(batch, starts) != np.maximum.reduceat(batch, starts)).sum())

@@ -16,11 +16,8 @@ from carprice.base.params import FeatureParams
 from carprice.data.table import Table
 from carprice.features.design import Design
 from carprice.features.spec import Spec
-from carprice.members.ridge.batches import Batches
 from carprice.members.ridge.rows import merge_rows
-from carprice.members.ridge.search import MAX_SHARED_COLUMNS, first_penalties, search_sample
-from carprice.members.ridge.solve import System
-from carprice.members.ridge.terms import Penalty
+from carprice.members.ridge.search import first_fit, search_sample
 
 SIGNS = {"up": 1, "down": -1, "free": 0}
 MIN_TREND, MIN_SECOND_TREND = 0.15, 0.5
@@ -85,8 +82,7 @@ def _effects(spec: Spec, grouping: Sequence[str], table: Table) -> dict[str, _Ef
     table = search_sample(spec, grouping, table)
     rows = merge_rows(table, spec.to_log(table.prices))
     design, logs = Design(spec, table.take(rows.first)), rows.logs - rows.logs.mean()
-    system = System(Batches(design, grouping, MAX_SHARED_COLUMNS), logs[:, None])
-    weights, residuals, _ = system.solve_with_rows(Penalty.of(spec.blocks(), first_penalties(spec)))
+    weights, residuals, _ = first_fit(design, grouping, logs)
     keys = design.variable(grouping[-1]) if grouping else np.zeros(len(logs))
     shares = dict(zip((f.name for f in spec.features), design.own_sums(weights[:, 0]), strict=True))
     found = {}

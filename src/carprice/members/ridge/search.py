@@ -18,7 +18,8 @@ from carprice.members.ridge.candidates import choose_crosses, list_candidates
 from carprice.members.ridge.noise import learn_weighting
 from carprice.members.ridge.penalties import improve
 from carprice.members.ridge.rows import merge_rows
-from carprice.members.ridge.terms import Weighting
+from carprice.members.ridge.solve import System
+from carprice.members.ridge.terms import Penalty, Solution, Weighting
 
 SEARCH_ROWS = 20_000
 ROWS_PER_LEVEL = 200
@@ -86,6 +87,12 @@ def search(
 def first_penalties(spec: Spec) -> dict[str, float]:
     """Where the search starts, by block."""
     return {block.name: FIRST_BY_FAMILY.get(block.family, FIRST_PENALTY) for block in spec.blocks()}
+
+
+def first_fit(design: Design, grouping: Sequence[str], y: Array) -> Solution:
+    """A ridge on the centred `y`, (rows,), with those penalties."""
+    system = System(Batches(design, grouping, MAX_SHARED_COLUMNS), y[:, None])
+    return system.solve_with_rows(Penalty.of(design.spec.blocks(), first_penalties(design.spec)))
 
 
 def search_sample(spec: Spec, grouping: Sequence[str], table: Table) -> Table:

@@ -7,9 +7,11 @@ import numpy as np
 
 from carprice.base.columns import Array
 from carprice.features.design import Design, Layout, chunks
+from carprice.features.strength import strongest
 
 BROAD_LEVELS = 64
 MIN_LEVEL_ROWS = 5
+MAX_INPUTS = 200  # each one slows every round
 
 
 class Input(msgspec.Struct, frozen=True, omit_defaults=True):
@@ -34,7 +36,10 @@ def learn_inputs(design: Design, y: Array, is_broad: bool) -> list[Input]:
             inputs.append(Input(variable.name, [None, *lookup[1:].tolist()]))
         elif variable.is_factor and variable.levels <= BROAD_LEVELS:
             inputs.append(Input(variable.name, [None, *map(float, range(variable.levels))]))
-    return inputs
+    kept = {
+        e.variable for e in strongest(inputs, lambda e: design.variable(e.variable), y, MAX_INPUTS)
+    }
+    return [entry for entry in inputs if entry.variable in kept]
 
 
 class InputReader:
