@@ -50,7 +50,13 @@ def listings(rows=1500, seed=0, noise=0.05):
 
 
 def typed(frame, prices):
-    return clean_inputs(from_frame(frame), {name: KINDS[name] for name in frame}, prices)
+    return clean_inputs(
+        from_frame(frame), {name: KINDS.get(name, _kind(frame[name])) for name in frame}, prices
+    )
+
+
+def _kind(column):
+    return "number" if column.dtype.kind in "if" else "category"
 
 
 def rmse_log(prices, predicted):
