@@ -26,6 +26,7 @@ from carprice.app.commands import (
 )
 from carprice.app.terminal import warn
 from carprice.base.errors import InputError
+from carprice.base.process import keep_blas_to_one_thread
 
 COMMANDS = (
     init,
@@ -47,6 +48,7 @@ COMMANDS = (
 
 def main(argv: Sequence[str] | None = None) -> int:
     """Run one command, and return its exit status."""
+    keep_blas_to_one_thread()
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")
     parser = _parser()
