@@ -175,6 +175,7 @@ stages:
       - ${library}/cells
       - ${library}/files
       - ${library}/data
+      - ${library}/audit
       - ${library}/features
       - ${library}/members
       - ${library}/model
