@@ -17,9 +17,13 @@ FILLER_MISS, ANY_MISS = 4, 50  # factors between a price and its prediction
 
 
 def is_among(keys: Array, ordered: Array) -> Array:
-    """Which keys are among these sorted ones, (keys,). np.isin would sort them again."""
-    order, found = np.argsort(keys), np.empty(len(keys), bool)  # in order, look-ups are faster
-    found[order] = ordered[ordered[:-1].searchsorted(keys[order])] == keys[order]
+    """Which keys are among these sorted ones, (keys,).
+
+    np.isin hashes them, which is many times slower once they outgrow the processor's cache.
+    """
+    order, found = np.argsort(keys), np.zeros(len(keys), bool)  # in order, look-ups are faster
+    if len(ordered):
+        found[order] = ordered[ordered[:-1].searchsorted(keys[order])] == keys[order]
     return found
 
 

@@ -14,11 +14,11 @@ import numpy as np
 
 from carprice.base.columns import Array, is_gap
 from carprice.base.params import Filter
-from carprice.data.keys import row_keys, scramble
+from carprice.data.keys import first_rows, row_keys, scramble
 from carprice.data.schema import Field
 from carprice.data.table import Table, concat
 from carprice.data.twins import is_coarse, twin_keys
-from carprice.evaluation.scorable import is_filtered
+from carprice.evaluation.scorable import is_among, is_filtered
 from carprice.model import PriceModel
 
 
@@ -50,7 +50,7 @@ class Side:
             return set()
         _, first, members = np.unique(rows.listings, return_index=True, return_inverse=True)
         found = {n for n, c in rows.columns.items() if (c.codes != c.codes[first][members]).any()}
-        is_named = len(np.unique(row_keys(rows, rows.columns.keys() - found))) == len(first)
+        is_named = _distinct(row_keys(rows, rows.columns.keys() - found)) == len(first)
         return found if is_named else set()
 
     def tells_apart(self, names: Collection[str]) -> bool:
@@ -110,7 +110,7 @@ def fair_rows(old: Side, new: Side) -> FairRows:
         [field.name for field in old.model.fields if field.name not in of_new.names and owned[0]],
         [field.name for field in new.model.fields if field.name not in of_old.names and owned[1]],
     )
-    coarsest = min(groupings, key=lambda keys: len(np.unique(keys)))
+    coarsest = min(groupings, key=_distinct)
     return FairRows(as_old, as_new, coarsest, left_out, absent)
 
 
@@ -121,23 +121,23 @@ def is_reworded(rows: Table, known: Table, names: list[str]) -> Array:
     Among few columns that would happen by chance, so there all must be equal.
     """
     keys, known_keys = _priced_keys(rows, names), _priced_keys(known, names)
-    found = np.isin(keys, known_keys)
+    found = _is_in(keys, known_keys)
     for name in names if _are_telling(known, names) else ():  # a key is a sum over the columns
-        found |= np.isin(keys - row_keys(rows, [name]), known_keys - row_keys(known, [name]))
+        found |= _is_in(keys - row_keys(rows, [name]), known_keys - row_keys(known, [name]))
     return found
 
 
 def _judge(owner: Side, other: Side) -> _Part:
     rows, as_other = owner.held_out, _read_by(other, owner)
     names = [name for name in other.rows.columns if not _is_absent(name, as_other, other)]
-    is_held = np.isin(_priced_keys(as_other, names), _priced_keys(other.held_out, names))
+    is_held = _is_in(_priced_keys(as_other, names), _priced_keys(other.held_out, names))
     is_copy = _is_twin(rows, owner, other, list(rows.columns))
     is_copy |= _is_twin(as_other, other, owner, names)
     if not is_held.all():
         is_copy |= ~is_held & is_reworded(as_other, other.fitted, names)
     for listings in owner.fitted.listings, other.fitted.listings:
         if listings is not None and rows.listings is not None:
-            is_copy |= np.isin(rows.listings, listings)
+            is_copy |= _is_in(rows.listings, listings)
     is_out = is_filtered(rows, owner.model.schema, owner.filters)
     is_out |= is_filtered(as_other, other.model.schema, other.filters)
     return _Part(rows, as_other, names, is_held, is_copy, is_out)
@@ -173,11 +173,19 @@ def _is_twin(rows: Table, side: Side, rival: Side, names: list[str]) -> Array:
     """
     found = np.zeros(len(rows), bool)
     if side.tells_apart(lasting := [n for n in names if n not in side.changing | rival.changing]):
-        found |= np.isin(row_keys(rows, lasting), row_keys(side.fitted, lasting))
+        found |= _is_in(row_keys(rows, lasting), row_keys(side.fitted, lasting))
     shared = [name for name in lasting if name in rival.rows.columns]
     if shared != lasting and side.tells_apart(shared):
-        found |= np.isin(_priced_keys(rows, shared), _priced_keys(side.fitted, shared))
+        found |= _is_in(_priced_keys(rows, shared), _priced_keys(side.fitted, shared))
     return found
+
+
+def _is_in(keys: Array, known: Array) -> Array:
+    return is_among(keys, np.sort(known))
+
+
+def _distinct(keys: Array) -> int:
+    return len(first_rows(keys))
 
 
 def _are_telling(rows: Table, names: Collection[str]) -> bool:
