@@ -10,6 +10,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
+from carprice.app.quote.answer import Answer, Appraiser, Fact
 from carprice.base.errors import InputError
 from carprice.estimators import PriceRegressor
 from carprice.members.trees import booster as booster_module
@@ -239,3 +240,10 @@ def test_a_pair_never_seen_together_is_flagged(models):
     notes = models["none"].quote(CAR | {"make": "Make B", "model": "M10"}).notes
     assert notes == ["make 'make_b' was never seen with model 'm10', which goes with make_a"]
     assert not models["none"].quote(FRAME).notes.str.contains("never seen").any()
+
+
+def test_a_similar_row_shows_a_level_called_missing_as_itself(models):
+    table, _ = typed(FRAME.assign(fuel="Missing"), PRICES)
+    model = models["none"]
+    answer = Answer(Appraiser(model, Comparables(model, table)), model.parser.parse_records([CAR]))
+    assert Fact("Fuel", "missing", differs=True) in answer.similar[0].facts

@@ -17,7 +17,7 @@ from carprice.model.unknown.averaging import Average, Averager
 from carprice.model.unknown.blanks import BlankFinder
 from carprice.model.unknown.local import LENDERS
 from carprice.model.unknown.questions import Distinct, QuestionReader
-from carprice.model.whole import Estimate, WholeModel
+from carprice.model.whole import MAX_RUN, Estimate, WholeModel
 
 
 class Unknowns(NamedTuple):
@@ -147,4 +147,5 @@ class Predictor:
             return Estimate(logs, squares + self._sigmas**2 * variance)
 
         is_always = np.logical_and.reduce(is_borrowed, axis=1).tolist()
-        return self.whole.in_runs(table, estimate, {*compress(range(len(is_always)), is_always)})
+        skipped = set(compress(range(len(is_always)), is_always))
+        return self.whole.in_runs(table, estimate, skipped, MAX_RUN // 2)  # each row has copies

@@ -7,7 +7,6 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeVar, overload
 
 import msgspec
-import numpy as np
 
 from carprice.base.columns import Array
 from carprice.base.errors import InputError
@@ -140,12 +139,9 @@ class PriceModel:
             raise InputError(f"a curve has at most {MAX_POINTS:,} values; give fewer")
         else:  # each alone, as it would be read in a car of its own
             values = [self.read({field.name: cell}).record()[field.name] for cell in cells]
-        prices = np.column_stack(self.predictor.prices(varied(car, field, values))).tolist()
+        prices = self.predictor.prices(varied(car, field, values))
         named = map(field.show, values) if field.kind == "date" else values
-        return [
-            Point(value, price, low, high) if self.saved.ranges else Point(value, price, None, None)
-            for value, (price, low, high) in zip(named, prices, strict=True)
-        ]
+        return list(map(Point, named, *prices.listed(bool(self.saved.ranges))))
 
     def field(self, label: str) -> Field:
         """As `Schema.find`, among the inputs that the model uses."""

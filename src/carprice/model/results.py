@@ -1,6 +1,6 @@
 """What a model hands back. Python, the command line and the service all use these names."""
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import msgspec
 import numpy as np
@@ -65,6 +65,11 @@ class Prices(NamedTuple):
     predicted_price: Array
     price_low: Array
     price_high: Array
+
+    def listed(self, has_range: bool) -> list[list[Any]]:
+        """The three as lists, with None for the ends of no range."""
+        prices = self.predicted_price.tolist()
+        return [prices, *(end.tolist() if has_range else [None] * len(prices) for end in self[1:])]
 
     def verdicts(self, asking: Array) -> dict[str, Array]:
         """Where each asking price lies against its range, and its gap from the predicted price."""

@@ -75,10 +75,8 @@ class SavedModel(msgspec.Struct, frozen=True):
         """The columns that name a thing, broadest first: those of `kin`, or one and its partner."""
         names = list(dict.fromkeys(feature.column for feature in self.kin()))
         for pairing in self.pairings if len(names) < 2 else ():
-            pair, is_category = (
-                [pairing.broad, pairing.fine],
-                self.schema.kinds[pairing.fine] == "category",
-            )
+            pair = [pairing.broad, pairing.fine]
+            is_category = self.schema.kinds[pairing.fine] == "category"
             if names == pair[:1] or (is_category and names in ([], pair[1:])):
                 return pair
         return names

@@ -31,8 +31,7 @@ class Valuation:
     def quotes(self) -> list[Quote]:
         """One for each row."""
         asking, notes, rows = self._table.prices, self._row_notes(), len(self._table)
-        columns = [column.tolist() for column in self._prices[: 3 if self._saved.ranges else 1]]
-        columns += [[None] * rows] * (3 - len(columns))
+        columns = self._prices.listed(bool(self._saved.ranges))
         columns += [[notes.get(row, []) for row in range(rows)], self._dates().tolist()]
         if (asking > 0).any():
             verdicts, gaps = (column.tolist() for column in self._prices.verdicts(asking).values())

@@ -75,6 +75,7 @@ class WholeModel:
         table: Table,
         estimate: Callable[[EncodedRows, Array | slice], Estimate],
         skipped: Container[int] = (),
+        most_rows: int = MAX_RUN,
     ) -> Estimate:
         """`estimate` gets the table a run at a time, with its positions, on all the cores.
 
@@ -88,7 +89,7 @@ class WholeModel:
         def fill(run: slice) -> None:
             found[:, order[run]] = estimate(read(order[run]), order[run])
 
-        size = min(max(MIN_RUN, -(-len(table) // WORKERS)), MAX_RUN)
+        size = min(max(MIN_RUN, -(-len(table) // WORKERS)), most_rows)
         in_threads(fill, chunks(len(table), size))
         return Estimate(*found)
 

@@ -11,11 +11,11 @@ from carprice.data.table import Table, concat, sample, sample_rows
 from carprice.features.spec import Spec
 from carprice.members.ridge.noise import SAMPLE_ROWS
 from carprice.model import PriceModel
-from carprice.model.pairings import learn_pairings
 from carprice.model.saved import FieldFacts, SavedModel, encode
 from carprice.model.what_if import usual_steps
 from carprice.model.whole import WholeModel
 from carprice.training.draft import Draft
+from carprice.training.pairings import learn_pairings
 from carprice.training.ranges import calibrate, with_gap_variances
 from carprice.training.tune import Choice
 from carprice.training.unknown.fit import with_typical_effects

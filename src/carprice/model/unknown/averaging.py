@@ -54,7 +54,7 @@ class Averager:
 
     def average(self, questions: list[Question]) -> Average:
         """For all the rows of a table, in its order. A row has the same bits alone as in one."""
-        if len(questions) == 1:
+        if len(questions) == 1 == len(questions[0].rows):
             return self._answer(questions[0])
         places = np.argsort(np.concatenate([question.rows for question in questions]))
         answers = zip(*in_threads(self._answer, questions), strict=True)

@@ -4,9 +4,10 @@ The squared distance is a sum over the fields that are given. A field's part of 
 field's value alone, so it is worked out once for each value and remembered.
 """
 
-from collections.abc import Callable
-from functools import lru_cache, partial
+from collections.abc import Callable, Iterator
+from functools import lru_cache, partial, reduce
 from itertools import pairwise
+from operator import iadd
 
 import numpy as np
 
@@ -36,12 +37,18 @@ class Kernel:
         return partial(self._weights, [span for span in pairwise(edges.tolist()) if used[span[0]]])
 
     def _weights(self, spans: list[tuple[int, int]], x: Array) -> Array:
-        nearness, end = np.zeros((len(x), len(self._counts))), 0
-        rows = [x[row].tobytes() for row in range(len(x))]
-        for start, stop in spans:
-            own = slice(end, end := end + (stop - start) * x.itemsize)
-            parts = [self._nearness(start, stop, row[own]) for row in rows]
-            nearness += np.ndarray(nearness.shape, float, b"".join(parts))
+        if not spans:
+            return np.tile(self._counts, (len(x), 1))
+        rows, shape = [x[row].tobytes() for row in range(len(x))], (len(x), len(self._counts))
+
+        def by_field() -> Iterator[Array]:
+            end = 0
+            for start, stop in spans:
+                own = slice(end, end := end + (stop - start) * x.itemsize)
+                parts = [self._nearness(start, stop, row[own]) for row in rows]
+                yield np.ndarray(shape, float, bytearray().join(parts))
+
+        nearness = reduce(iadd, by_field())
         nearness -= np.maximum.reduce(nearness, axis=1, keepdims=True)
         weights: Array = np.exp(np.maximum(nearness, -FARTHEST, out=nearness), out=nearness)
         weights *= self._counts

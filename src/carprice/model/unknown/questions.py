@@ -71,22 +71,18 @@ class QuestionReader:
         self._parts = Remembered(self._read_part)
 
     def distinct(self, table: Table, unknown: Array) -> Distinct:
-        """Rows that can share their masks, and then a kernel's weights, come together."""
-        if len(table) == 1:  # nothing to sort, and its cells stay remembered
+        """From a table and its unknown cells, (rows, fields)."""
+        if len(table) == 1:  # nothing to compare, and its cells stay remembered
             return Distinct(table, unknown, ONE_CELL, ONE_CELL)
         rows = np.flatnonzero(unknown.any(axis=1))
         table, unknown = table.take(rows), unknown[rows]
         columns = {name: compact(column) for name, column in table.columns.items()}
-        directed = {basis.column for basis in self._bases if basis.direction}
-        patterns = code_keys(np.packbits(unknown, axis=1).T, len(rows))
-        varied = [name for name in self._names if len(columns[name].values) > 1]
-        names = sorted(varied, key=lambda n: (n not in directed, len(columns[n].values)))
-        sorted_by = [*(columns[name].codes for name in names), patterns]  # the last comes first
-        keys = code_keys(sorted_by, len(rows))
-        _, first, twins = np.unique(keys, return_index=True, return_inverse=True)
-        order = np.lexsort([codes[first] for codes in sorted_by])
-        kept, table = first[order], Table(columns, table.row_numbers, table.prices)
-        return Distinct(table.take(kept), unknown[kept], rows, np.argsort(order)[twins])
+        codes = [*np.packbits(unknown, axis=1).T, *(columns[name].codes for name in self._names)]
+        _, kept, twins = np.unique(
+            code_keys(codes, len(rows)), return_index=True, return_inverse=True
+        )
+        table = Table(columns, table.row_numbers, table.prices)
+        return Distinct(table.take(kept), unknown[kept], rows, twins)
 
     def read(self, table: Table, unknown: Array) -> list[Question]:
         """All the rows, in runs. `unknown` is (rows, fields)."""
@@ -103,11 +99,20 @@ class QuestionReader:
         questions = []
         for key, rows in groups.items():
             masks = Masks(key[:studied], key[studied:])
-            given = [part for n, part in parts.items() if masks.given[n]]
+            given = {n: part for n, part in parts.items() if masks.given[n]}
+            ordered = self._alike_together(np.array(rows), given)
             for start in range(0, len(rows), RUN_ROWS):
-                run = np.array(rows[start : start + RUN_ROWS])
-                questions.append(Question(masks, run, doubts.take(run, 0), given))
+                run = ordered[start : start + RUN_ROWS]
+                questions.append(Question(masks, run, doubts.take(run, 0), [*given.values()]))
         return questions
+
+    def _alike_together(self, rows: Array, given: dict[int, _Part]) -> Array:
+        """Neighbours then share the kernel's weights, or at least its costliest part."""
+        if len(rows) == 1:
+            return rows
+        deciding = (part for n, part in given.items() if not self._bases[n].direction)
+        keys = [part.codes[rows] for part in sorted(deciding, key=lambda part: len(part.vectors))]
+        return rows[np.lexsort(keys)] if keys else rows
 
     def _read_part(self, which: int, column: Column) -> _Part:
         vectors, doubts = self._bases[which].read_with_doubts(column.values)
