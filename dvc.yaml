@@ -175,11 +175,9 @@ stages:
       - ${library}/cells
       - ${library}/files
       - ${library}/data
-      - ${library}/audit
       - ${library}/features
       - ${library}/members
       - ${library}/model
-      - ${library}/training
       - ${library}/evaluation
     params: [split, evaluate]
     outs:

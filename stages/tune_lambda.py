@@ -5,7 +5,7 @@ import numpy as np
 from carprice.base.params import Params
 from carprice.base.writes import write_json
 from carprice.data.store import load_table
-from carprice.evaluation.scores import validation_metrics
+from carprice.evaluation.validation import validation_metrics
 from carprice.members.ridge.member import Trust
 from carprice.members.ridge.plan import Plan
 from carprice.training.tune import edge_warning, tune

@@ -5,6 +5,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from carprice.base.columns import Array
+from carprice.base.ordered import is_among
 from carprice.base.params import EvaluateParams, SplitParams
 from carprice.base.progress import progress
 from carprice.cells.text import clean_name
@@ -12,7 +13,6 @@ from carprice.data.keys import listing_keys, row_keys
 from carprice.data.table import Table, sample_rows
 from carprice.evaluation.errors import is_covered
 from carprice.evaluation.questions import score_questions
-from carprice.evaluation.scorable import is_among
 from carprice.evaluation.scores import median_miss_pct, price_scores, rmse, rmse_interval
 from carprice.evaluation.segments import segments
 from carprice.files.raw import part_of

@@ -16,17 +16,6 @@ from carprice.data.table import Table
 FILLER_MISS, ANY_MISS = 4, 50  # factors between a price and its prediction
 
 
-def is_among(keys: Array, ordered: Array) -> Array:
-    """Which keys are among these sorted ones, (keys,).
-
-    np.isin hashes them, which is many times slower once they outgrow the processor's cache.
-    """
-    order, found = np.argsort(keys), np.zeros(len(keys), bool)  # in order, look-ups are faster
-    if len(ordered):
-        found[order] = ordered[ordered[:-1].searchsorted(keys[order])] == keys[order]
-    return found
-
-
 def is_filtered(table: Table, schema: Schema, filters: Mapping[str, Filter]) -> Array:
     """The rows that `data.filters` would set aside, by its rules for the price and the inputs."""
     columns = table.columns | {schema.target.name: Column(table.prices, np.arange(len(table)))}

@@ -13,12 +13,13 @@ from typing import NamedTuple
 import numpy as np
 
 from carprice.base.columns import Array, is_gap
+from carprice.base.ordered import is_among
 from carprice.base.params import Filter
 from carprice.data.keys import first_rows, row_keys, scramble
 from carprice.data.schema import Field
 from carprice.data.table import Table, concat
 from carprice.data.twins import is_coarse, twin_keys
-from carprice.evaluation.scorable import is_among, is_filtered
+from carprice.evaluation.scorable import is_filtered
 from carprice.model import PriceModel
 
 

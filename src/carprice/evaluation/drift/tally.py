@@ -7,13 +7,14 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from carprice.base.columns import Column, is_gap, value_counts
+from carprice.base.ordered import is_among
 from carprice.base.params import Filter
 from carprice.data.keys import priced_keys
 from carprice.data.schema import Field
 from carprice.data.table import Table, concat
 from carprice.evaluation.drift.usual import is_new
 from carprice.evaluation.errors import Errors
-from carprice.evaluation.scorable import is_among, is_filtered, is_placeholder
+from carprice.evaluation.scorable import is_filtered, is_placeholder
 from carprice.files.raw import RawTable
 from carprice.model import PriceModel
 from carprice.model.results import Prices
