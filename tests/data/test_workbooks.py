@@ -291,3 +291,11 @@ def test_an_open_document_spreadsheet(tmp_path):
     assert cells(read(rows + gap)) == [["Kia", "petrol", "900"]]
     with pytest.raises(InputError, match="as far as CM1000001"):
         read(rows + gap + stray)
+    typed = (
+        '<table:table-row table:number-rows-repeated="2"><table:table-cell/>'
+        '<table:table-cell office:value-type="percentage" office:value="0.355"/>'
+        '<table:table-cell office:value-type="currency" office:currency="EUR" office:value="9"/>'
+        "</table:table-row>"
+    )
+    shown = [list(map(str, row[1:])) for row in cells(read(rows + typed + gap))]
+    assert shown == [["petrol", "900"], ["35.5%", "EUR 9"], ["35.5%", "EUR 9"]]

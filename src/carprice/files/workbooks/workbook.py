@@ -16,8 +16,9 @@ from carprice.files.grid import find_header, from_rows, is_blank, mark_totals, s
 from carprice.files.packed import open_unpacked
 from carprice.files.raw import RawTable, check_width, join_batches, row_starts
 from carprice.files.raw_cells import ErrorCell, blank
+from carprice.files.workbooks.layout import Layout
 from carprice.files.workbooks.merges import Merge, fill_merges, flatten_header
-from carprice.files.workbooks.zipped import Layout, unpack
+from carprice.files.workbooks.zipped import unpack
 
 
 def read_workbook(path: Path, is_zip: bool) -> RawTable:

@@ -5,11 +5,10 @@ an unpacked copy, of a known size and without stray cells.
 """
 
 import re
-from collections.abc import Callable
 from itertools import count
 from pathlib import Path, PurePosixPath
 from shutil import copyfileobj
-from typing import IO, Any, NamedTuple
+from typing import IO
 from xml.etree import ElementTree
 from zipfile import ZipFile
 
@@ -19,7 +18,8 @@ from carprice.base.columns import Array
 from carprice.files.packed import check_unpacked, open_unpacked
 from carprice.files.shown import DURATION_FORMAT, shower
 from carprice.files.workbooks import xlsb
-from carprice.files.workbooks.ods import check_ods
+from carprice.files.workbooks.layout import Formatted, Layout
+from carprice.files.workbooks.ods import survey_ods
 from carprice.files.workbooks.places import filled_cells
 from carprice.files.workbooks.strays import stray_cells
 
@@ -30,27 +30,11 @@ BUILT_IN = {
 }  # fmt: skip
 
 
-class Formatted(NamedTuple):
-    """The cells of one number format, by row and column from 0, and what it makes of each."""
-
-    rows: list[int]
-    columns: list[int]
-    show: Callable[[Any], Any]
-
-
-class Layout(NamedTuple):
-    """A sheet's formatted cells, and the addresses of the stray cells that were removed."""
-
-    formatted: list[Formatted]
-    strays: list[str]
-
-
 def unpack(path: Path, copy: IO[bytes]) -> dict[str, Layout]:
-    """Write a zipped workbook to `copy`. But for ods, give each visible sheet's layout by name."""
-    layouts = {}
+    """Write a zipped workbook to `copy`, and give its sheets' layouts by name."""
     with open_unpacked(path) as file, ZipFile(file) as book, ZipFile(copy, "w") as unpacked:
         check_unpacked(path, sum(part.file_size for part in book.infolist()))
-        check_ods(path.name, _read(book, "content.xml"))
+        layouts = survey_ods(path.name, _read(book, "content.xml"))
         sheets, formats = _visible_sheets(book), _formats(book)
         texts = re.split(rb"<(?:\w+:)?si\b", _read(book, "xl/sharedStrings.xml"))
         lengths = np.array([*map(len, texts[1:]), 0])
