@@ -128,7 +128,7 @@ stages:
       - ${library}/members
       - ${library}/model
       - ${library}/training
-    params: [features, final]
+    params: [final]
     outs:
       - data/interim/drafts.json
 

@@ -3,14 +3,20 @@
 The course's recipe has none, and then not even NumPy is loaded.
 """
 
-from carprice.base.params import Params
+import msgspec
+
+from carprice.base.params import FeatureParams, Params
 from carprice.base.writes import write_json
 from stages import common as io
 
 
+class _PlanStart(msgspec.Struct):
+    params: FeatureParams
+
+
 def main(params: Params) -> None:
-    drafts = []
-    if params.features.robust or params.features.averages_unknowns:
+    drafts, features = [], io.read_json(io.PLAN, _PlanStart).params
+    if features.robust or features.averages_unknowns:
         from carprice.data.store import load_table
         from carprice.members.ridge.plan import Plan
         from carprice.members.trees.booster import Boosters

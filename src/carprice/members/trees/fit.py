@@ -22,7 +22,7 @@ from carprice.members.trees.inputs import BROAD_LEVELS
 BROAD = "broad"
 MIN_ROUNDS, USUAL_ROUNDS, PATIENCE = 100, 400, 60
 AHEAD, FAR_BEHIND = 0.95, 1.3  # of the ridge's RMSE
-SAMPLE_ROWS = 100_000
+SAMPLE_ROWS, SAMPLE_LEAVES = 100_000, 64
 FOREST_TREES = 100
 
 
@@ -53,8 +53,9 @@ def fit_trees(plan: Plan, train: Table, val: Table, params: TreeParams) -> Trees
 
     def grow(booster: Booster) -> tuple[Booster, Array]:
         trial = None
-        if plan.ridge_rmse and len(train) > 1.5 * SAMPLE_ROWS:
-            sampled = replace(booster, max_rows=SAMPLE_ROWS)
+        if params.kind == "boosting" and plan.ridge_rmse and len(train) > 1.5 * SAMPLE_ROWS:
+            settings = booster.settings | {"num_leaves": SAMPLE_LEAVES}
+            sampled = replace(booster, settings=settings, max_rows=SAMPLE_ROWS)
             if _rmse(first := attempt(sampled), held) > FAR_BEHIND * ridge_rmse:
                 booster, trial = sampled, first
         trial = trial or attempt(booster)
