@@ -128,7 +128,9 @@ class Parser:
         given = dict(zip(names, raw.columns, strict=True))
         if self._as_of is not None:
             given[self._schema.date] = Column(np.array([self._as_of]), np.zeros(len(raw), np.intp))
-        text = (f for f in self._numeric if f.name in given and given[f.name].values.dtype == "O")
+        text = (
+            f for f in self._numeric if f.name in given and given[f.name].values.dtype.hasobject
+        )
         votes = {field: self._examine[field.kind, given[field.name]] for field in text}
         columns, unreadable, absent = {}, [], blank(len(raw))
         for name, field in self._fields.items():

@@ -50,7 +50,7 @@ class Match(NamedTuple):
 
 
 def save_comparables(path: str | Path, model: PriceModel, rows: Table) -> None:
-    """Only the model's inputs and the price, under its hash. Of a listing, only the last row."""
+    """Write the model's inputs and the price, under its hash. Of a listing, only the last row."""
     from carprice.data.store import save_table  # one price alone need not load Arrow
 
     rows = latest_of_listings(rows)
@@ -81,7 +81,7 @@ class Comparables:
 
     @classmethod
     def beside(cls, model_path: str | Path, model: PriceModel) -> "Comparables | None":
-        """None when the model has travelled without its records."""
+        """Those saved in the model's folder, or None if it has travelled without them."""
         path = Path(model_path).with_name(COMPARABLES_1 if model.saved.format == 1 else FILE_NAME)
         if not path.exists():
             return None

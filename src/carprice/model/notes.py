@@ -93,8 +93,8 @@ class Notes:
         return Noted.of(texts, column.codes)
 
     def _odd_pairs(self, which: int, fine: Column, broad: Column) -> Noted:
-        count, note = len(broad.values), self._saved.pairings[which].note
+        count, pairing = len(broad.values), self._saved.pairings[which]
         keys = fine.codes.astype(np.intp) * count + broad.codes
         keys, codes = np.unique(keys, return_inverse=True)
-        pairs = zip(fine.values[keys // count], broad.values[keys % count], strict=True)
-        return Noted.of(object_array([note(self._naming, *pair) for pair in pairs]), codes)
+        pairs = fine.values[keys // count].tolist(), broad.values[keys % count].tolist()
+        return Noted.of(object_array(pairing.notes(self._naming, *pairs)), codes)

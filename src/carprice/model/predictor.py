@@ -103,7 +103,7 @@ class Predictor:
             return {}
         (question,) = self._questions.read(car.known, car.unknowns.cells)
         lacking = list(compress(self.names, car.unknowns.cells[0]))
-        likely = self.adviser.likely_values(car.known.record(), question, lacking)
+        likely = self.adviser.likely_values(car.known, question, lacking)
         return {name: likely[name] for name in self.saved.ranked() if name in likely}
 
     def _at_market(self, reading: Reading, with_range: bool) -> Estimate:

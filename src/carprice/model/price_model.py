@@ -99,7 +99,7 @@ class PriceModel:
 
     def quote_rows(self, parsed: Parsed) -> list[Quote]:
         """One quote for each typed row."""
-        return self.value(parsed).quotes
+        return self.value(parsed).quotes()
 
     def quote_raw(self, raw: RawTable) -> dict[str, Array]:
         """The columns to add to a table. A bad cell is a noted gap; a torn row has no price."""

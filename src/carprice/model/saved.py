@@ -94,7 +94,7 @@ class _Header(msgspec.Struct):
 
 
 def encode(saved: SavedModel) -> bytes:
-    """One key a line, with the ridge's own keys first, so that the top of the file can be read."""
+    """The bytes of model.json: a key a line, the ridge's first, so that its top can be read."""
     keys = _keys(msgspec.json.encode(saved))
     ridge = _keys(keys.pop("ridge")) | {"feature_order": saved.spec.labels()}
     keys = {"format": FORMAT} | ridge | keys
@@ -104,7 +104,10 @@ def encode(saved: SavedModel) -> bytes:
 
 
 def decode(content: bytes, source: str) -> SavedModel:
-    """A file of any released format. LightGBM aborts on damaged text, so that is refused here."""
+    """The model in the bytes of any released format, or an InputError that names `source`.
+
+    LightGBM aborts on damaged text, so that is refused here.
+    """
     try:
         number = msgspec.json.decode(content, type=_Header).format
     except msgspec.ValidationError:

@@ -19,7 +19,7 @@ MARKET, LIMIT = "market level", "price limit"  # no column's name has a space
 
 
 class Valuation:
-    """`quotes` and `columns` are for any rows. `explanation` and `likely_values` are for one."""
+    """`quotes` and `columns` are for any rows. The properties are for a single row."""
 
     def __init__(self, predictor: Predictor, notes: Notes, parsed: Parsed) -> None:
         self._predictor, self._saved, self._notes = predictor, predictor.saved, notes
@@ -27,7 +27,6 @@ class Valuation:
         self.reading = predictor.read(self._table)
         self._prices = predictor.prices(self.reading)
 
-    @cached_property
     def quotes(self) -> list[Quote]:
         """One for each row."""
         asking, notes, rows = self._table.prices, self._row_notes(), len(self._table)
@@ -51,6 +50,12 @@ class Valuation:
         return added | (prices.verdicts(self._table.prices) if has_asking else {})
 
     @cached_property
+    def quote(self) -> Quote:
+        """Its price, range and notes."""
+        (quote,) = self.quotes()
+        return quote
+
+    @cached_property
     def likely_values(self) -> dict[str, float | str]:
         """The typed values that the unknown fields probably have, most important first."""
         return self._predictor.likely_values(self.reading)
@@ -58,7 +63,7 @@ class Valuation:
     @cached_property
     def explanation(self) -> Explanation:
         """The quote, with a typical price and what each column does to it, largest first."""
-        (quote,), ranges, find = self.quotes, self._saved.ranges, self._saved.schema.find
+        quote, ranges, find = self.quote, self._saved.ranges, self._saved.schema.find
         (typical, steps), record = self._steps(), self._table.record()
         shown = {name: find(name).show(record[name]) for name in self._predictor.names}
         shown |= {MARKET: str(quote.as_of), LIMIT: "reached"}

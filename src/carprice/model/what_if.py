@@ -7,7 +7,7 @@ from itertools import islice
 import numpy as np
 from msgspec.structs import replace
 
-from carprice.base.columns import Array, Column, object_array
+from carprice.base.columns import Array, Column, is_given, object_array
 from carprice.data.schema import Field
 from carprice.data.table import Table
 from carprice.model.saved import SavedModel
@@ -18,7 +18,7 @@ TAIL_SHARE = 0.01
 
 
 def varied(car: Table, field: Field, values: Sequence[float | str]) -> Table:
-    """A row for each of the typed values."""
+    """Copies of one typed row, one for each of the typed `values` of the field."""
     rows = car.take(np.zeros(len(values), np.intp))
     cells = np.array(values, float) if field.is_numeric else object_array(values)
     return replace(rows, columns=rows.columns | {field.name: Column(cells, np.arange(len(cells)))})
@@ -53,7 +53,7 @@ def usual_values(saved: SavedModel, car: Table, field: Field) -> list[float | st
         levels = dict.fromkeys(filter(None, [own, *levels_for(saved, field.name, record)]))
         return [*islice(levels, LEVELS)]
     steps = facts.steps or (round_numbers(*facts.limits, STEPS) if facts.limits else [])
-    return [*sorted({*steps, own} if own == own else steps)]
+    return [*sorted({*steps, own} if is_given(own) else steps)]
 
 
 def levels_for(saved: SavedModel, name: str, record: dict[str, float | str]) -> list[str]:

@@ -16,7 +16,7 @@ from carprice.model.comparables import FILE_NAME, Comparables
 
 
 def answer_for(model_path: Path, words: list[str], as_of: str | None, with_records: bool) -> Answer:
-    """Load the model, and read the car."""
+    """The saved model's answer for the car in `words`. Comparables load only `with_records`."""
     model = PriceModel.load(model_path, as_of)
     parsed = model.parser.parse_records([_car(words, model.schema)])
     comparables = Comparables.beside(model_path, model) if with_records else None

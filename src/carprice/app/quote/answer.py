@@ -76,7 +76,7 @@ class Answer:
         self.model, self.car = self.appraiser.model, self.parsed.table
         self.display, self.record = self.model.display, self.car.record()
         self._valuation = self.model.value(self.parsed)
-        (self.quote,) = self._valuation.quotes
+        self.quote = self._valuation.quote
         self.price = self.display.money(self.quote.predicted_price)
 
     @property

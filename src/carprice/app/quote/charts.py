@@ -44,7 +44,7 @@ class Gauge(NamedTuple):
 
 
 def gauge(answer: Answer) -> Gauge | None:
-    """None for a model without ranges."""
+    """Where the prices lie on the range's picture, or None for a model without ranges."""
     why = answer.why
     if why.price_low is None or why.price_high is None:
         return None
@@ -55,7 +55,7 @@ def gauge(answer: Answer) -> Gauge | None:
 
 
 def curves(answer: Answer) -> Iterator[Curve]:
-    """Along the strongest number, those that move prices one way, and then those given."""
+    """What-if pictures: of the strongest number, those with a direction, and then those given."""
     saved = answer.model.saved
     numbers = [name for name in saved.ranked() if saved.schema.kinds[name] == "number"]
     first = [name for name in numbers if name in {numbers[0], *saved.spec.directions()}]

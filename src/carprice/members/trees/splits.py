@@ -3,7 +3,6 @@
 import re
 from functools import cached_property
 
-import msgspec
 import numpy as np
 
 from carprice.base.columns import Array
@@ -79,8 +78,8 @@ class Splits:
         lines = re.findall(f"\n{key}=(.*)", self._text)
         sizes = np.array([line.count(" ") + bool(line) for line in lines])[:, None]
         found = np.full((len(lines), int(sizes.max(initial=0))), padding)
-        words, kind = " ".join(lines).split(), list[int] if type(padding) is int else list[float]
-        found[np.arange(found.shape[1]) < sizes] = msgspec.convert(words, kind, strict=False)
+        numbers = np.fromstring(" ".join(filter(None, lines)), found.dtype, sep=" ")
+        found[np.arange(found.shape[1]) < sizes] = numbers
         return found
 
     def _read_sets(self) -> Array:

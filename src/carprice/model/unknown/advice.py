@@ -13,8 +13,6 @@ from carprice.model.unknown.regression import PENALTY
 LIKELY_SHARE = 0.5
 REMEMBERED_ANSWERS = 1 << 15
 
-Record = dict[str, float | str]
-
 
 class Adviser:
     """Both answers come from the pools near the row. `typical` has a row for each pool."""
@@ -24,11 +22,14 @@ class Adviser:
         self._regression, self._typical = averager.regression, typical
         self._most_useful = lru_cache(REMEMBERED_ANSWERS)(self._find_most_useful)
 
-    def likely_values(self, car: Record, question: Question, names: list[str]) -> Record:
+    def likely_values(
+        self, row: Table, question: Question, names: list[str]
+    ) -> dict[str, float | str]:
         """For the `names` that one row lacks: a number's median, or a level with half the weight.
 
         Pools with the row's own levels, the finest first, speak alone wherever there are any.
         """
+        car = row.record()
         given = self._averager.fit(question.masks).given  # here, directed numbers count too
         (weights,), columns = self._averager.kernel.on(given)(question.x()), self._typical.columns
         for name in sorted(columns, key=lambda name: -len(columns[name].values)):

@@ -77,9 +77,8 @@ class LocalFit:
         assert pools.typical_effects
         unknown, is_directed = np.frombuffer(masks.unknown, bool), regression.is_directed
         self.given = given = np.frombuffer(masks.given, bool).repeat(pools.widths)
-        self.directed, self.undirected = (
-            d[given].nonzero()[0] for d in (is_directed, ~is_directed)
-        )
+        self.directed = np.flatnonzero(is_directed[given])
+        self.undirected = np.flatnonzero(~is_directed[given])
         self.pattern = pattern = regression.pattern(unknown, given)
         self.weights = kernel.on(given & ~is_directed)
         self._prior, self._centre = pools.prior, (1 - pattern.weight) * pools.centre

@@ -78,9 +78,8 @@ class QuestionReader:
         table, unknown = table.take(rows), unknown[rows]
         columns = {name: compact(column) for name, column in table.columns.items()}
         codes = [*np.packbits(unknown, axis=1).T, *(columns[name].codes for name in self._names)]
-        _, kept, twins = np.unique(
-            code_keys(codes, len(rows)), return_index=True, return_inverse=True
-        )
+        keys = code_keys(codes, len(rows))
+        _, kept, twins = np.unique(keys, return_index=True, return_inverse=True)
         table = Table(columns, table.row_numbers, table.prices)
         return Distinct(table.take(kept), unknown[kept], rows, twins)
 

@@ -46,7 +46,7 @@ class Regression:
         self._spans = [slice(*span) for span in zip(ends - pools.widths, ends, strict=True)]
 
     def pattern(self, unknown: Array, given: Array) -> Pattern:
-        """For masks of the studied fields that are unknown, and of the basis that is given."""
+        """The regression for masks of the unknown studied fields, and of the given basis."""
         share = float(self._shares @ unknown)
         weight = 1 - MAX_DISCOUNT * share
         # What the ridge leaves over belongs to the unknown fields once they make up half.
