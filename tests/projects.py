@@ -69,7 +69,7 @@ class Project:
     def from_repository(cls, path: Path) -> "Project":
         """The repository as a newcomer gets it, before any run."""
         for name in ("src", "stages"):
-            shutil.copytree(ROOT / name, path / name, ignore=shutil.ignore_patterns("__pycache__"))
+            shutil.copytree(ROOT / name, path / name)  # any bytecode saves a second of compiling
         for pattern in ROOT_FILES:
             for file in ROOT.glob(pattern):
                 copy = path / file.relative_to(ROOT)
