@@ -3,6 +3,7 @@
 import numpy as np
 
 from carprice.base.columns import Array
+from carprice.base.ordered import is_among
 from carprice.base.params import DataParams
 from carprice.cells.text import clean_name
 from carprice.data.joining.join import join_files
@@ -37,5 +38,6 @@ def is_correction(old: RawTable, new: RawTable, params: DataParams) -> bool:
     found: Array = np.zeros(len(table), bool)
     for name in columns.keys() - {clean_name(params.date)}:
         rest = keys - row_keys(table, [name])
-        found |= np.concatenate([np.isin(rest[:end], rest[end:]), np.isin(rest[end:], rest[:end])])
+        found[:end] |= is_among(rest[:end], np.sort(rest[end:]))
+        found[end:] |= is_among(rest[end:], np.sort(rest[:end]))
     return bool(found[:end].all() or (found[end:].all() and found[:end].mean() >= MOSTLY))

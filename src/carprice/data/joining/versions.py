@@ -9,6 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from carprice.base.columns import Array, Column, is_gap
+from carprice.base.ordered import is_among
 from carprice.data.keys import occurrences, row_keys, scramble
 from carprice.data.table import Table
 from carprice.data.twins import is_coarse
@@ -43,7 +44,7 @@ def find_versions(table: Table, ids: Column | None, date: str) -> Versions:
     # With few inputs and round prices, two sales are often equal, and only a run is evidence.
     repeats = np.mean(occurrences(keys + scramble(files.astype(np.uint64))) > 0)
     if not (repeats > CHANCE_REPEATS and is_coarse(table, inputs)):
-        left = np.flatnonzero(is_left & np.isin(keys, keys[~is_named]))
+        left = np.flatnonzero(is_left & is_among(keys, np.sort(keys[~is_named])))
         latest[left] = left[_last_copies(keys[left], files[left])]
     in_runs = _by_runs(table, files)
     latest = np.where((latest == rows) & is_left[in_runs], in_runs, latest)

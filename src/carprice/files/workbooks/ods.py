@@ -1,4 +1,4 @@
-"""The size and the units of an OpenDocument sheet, in which one tag can stand for a million rows."""
+"""The size and units of an OpenDocument sheet, in which one tag can stand for a million rows."""
 
 import re
 from collections import defaultdict
