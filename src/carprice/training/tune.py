@@ -11,12 +11,12 @@ from carprice.base.params import TuneParams
 from carprice.data.table import Table
 from carprice.features.design import Design
 from carprice.features.encoder import Encoder
-from carprice.members.ridge.batches import Batches
 from carprice.members.ridge.member import RIDGE, Trust
 from carprice.members.ridge.plan import Plan
 from carprice.members.trees.fit import BROAD
 from carprice.model.blend import Blend
 from carprice.model.ranges import Novelty, disagreement
+from carprice.training.path import walk_grid
 
 # The blend starts from an even split, which counts for as much as this many validation rows.
 PRIOR_ROWS = 400
@@ -54,23 +54,12 @@ def tune(
 ) -> Tuning:
     """`others` are the validation log prices of the members beside the ridge, each (rows,).
 
-    `trust` is the plan's in the training rows. The largest λ within `tolerance` of the best RMSE
-    wins, as it is the most stable.
+    `trust` is the plan's in the training rows.
     """
-    grid, grouping = sorted(set(params.lambda_grid)), plan.ridge.grouping
-    train, val = plan.deflate(train), plan.deflate(val)
-    solve = plan.ridge.solver(Design(plan.spec, train), trust)
-    path = np.column_stack(list(map(solve, grid)))
-    del solve
-    actual, squares = plan.spec.to_log(val.prices), np.zeros(len(grid))
-    roots = np.sqrt(val.row_weights())
-    for at, predicted in Batches(Design(plan.spec, val), grouping, max_shared=None).products(path):
-        errors = (predicted - actual[at, None]) * roots[at, None]
-        squares += np.einsum("ij,ij->j", errors, errors)
-    scores = np.sqrt(squares / len(val))
-    best = np.flatnonzero(scores <= scores.min() + params.tolerance)[-1]
-
-    ridge = plan.ridge.with_weights(path[:, best])
+    train, val, grouping = plan.deflate(train), plan.deflate(val), plan.ridge.grouping
+    path = walk_grid(plan.ridge, trust, Design(plan.spec, train), Design(plan.spec, val), params)
+    actual, roots = plan.spec.to_log(val.prices), np.sqrt(val.row_weights())
+    ridge = plan.ridge.with_weights(path.weights)
     blend = Blend(grouping[-1] if grouping else None, {}, {})
     encoder = Encoder(plan.spec, ridge.weights)
     novelty = Novelty(encoder.layout, plan.block_variances())
@@ -82,8 +71,8 @@ def tune(
     blend.unseen.update(_blend_weights(logs, actual, roots * unseen, for_new_levels))
     blended = blend.mix(logs, unseen)
     by_row = blended, novelties, disagreement(logs, blended)
-    choice = Choice(grid[best], blend, *(values.tobytes() for values in by_row))
-    return Tuning(choice, dict(zip(grid, scores.tolist(), strict=True)), logs)
+    choice = Choice(path.lam, blend, *(values.tobytes() for values in by_row))
+    return Tuning(choice, path.curve, logs)
 
 
 def _blend_weights(

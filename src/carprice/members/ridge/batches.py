@@ -1,6 +1,7 @@
 """Cut X into small dense batches, and tell a batch's own columns from shared ones."""
 
 from collections.abc import Iterator, Sequence
+from itertools import chain
 from typing import NamedTuple
 
 import numpy as np
@@ -9,10 +10,10 @@ from carprice.base.columns import Array
 from carprice.features.design import Design, chunks
 from carprice.members.ridge.grouping import NARROW_COLUMNS, grouped_rows
 
-BATCH_ROWS = 128
-MAX_BATCH_ROWS = 8192
+BATCH_ROWS, MAX_BATCH_ROWS = 128, 8192
 MAX_SHARED_COLUMNS = 4000
-KEPT_ROWS = 30_000
+COMMON_SHARE = 0.7  # of the batches
+KEPT_ROWS, READ_ROWS = 30_000, 2048
 LANES = 2  # on any number of cores, so that sums are added in one order
 
 
@@ -29,8 +30,9 @@ class Batch(NamedTuple):
 class Batches:
     """Rows are sorted by the variables in `grouping`, and a level of the last one is kept together.
 
-    Past `max_shared`, the rarest shared columns are left out of the exact solve. The batches are
-    dealt into `lanes`, one for each thread. Few rows' batches are kept, and others built anew.
+    `shared` starts with the `common` columns, which most batches touch, and which start every
+    batch's `z` too. Past `max_shared`, the rarest are left out of the exact solve. `place` is each
+    column's position in `shared`. The batches of few rows are kept, and others built at each use.
     """
 
     def __init__(
@@ -39,32 +41,45 @@ class Batches:
         self.design, self.width = design, design.layout.width
         self.is_narrow = self.width <= NARROW_COLUMNS
         self.rows = _cut(design, () if self.is_narrow else grouping)
-        count = len(self.rows)
-        self.lanes = [range(first, count, LANES) for first in range(min(LANES, count))]
+        # Each mask has one more entry, for the padding.
         self.is_own, self.is_shared = np.zeros(self.width + 1, bool), np.ones(self.width + 1, bool)
         self._used: list[Array] = []
-        if not self.is_narrow:
-            self._sort_columns(max_shared or self.width)
+        is_common = self.is_shared if self.is_narrow else self._sort_columns(max_shared)
         self.is_own[-1] = self.is_shared[-1] = False
-        self.shared = np.flatnonzero(self.is_shared)
-        self.place = np.cumsum(self.is_shared) - 1
+        self.common = np.flatnonzero(self.is_shared & is_common)
+        self._is_rare = self.is_shared & ~is_common
+        self.shared = np.append(self.common, np.flatnonzero(self._is_rare))
+        self.place = np.zeros(self.width, np.intp)
+        self.place[self.shared] = np.arange(len(self.shared))
         self.is_kept = design.height <= KEPT_ROWS
-        self._kept = [self._build(number) for number in range(count * self.is_kept)]
+        self._kept = [*self._build(range(len(self.rows)))] if self.is_kept else []
 
-    def of(self, lane: range) -> Iterator[Batch]:
-        """The batches with these numbers."""
-        return map(self._kept.__getitem__ if self.is_kept else self._build, lane)
+    def lanes(self, step: int = 1) -> list[Iterator[Batch]]:
+        """Every `step`-th batch, dealt out for the threads."""
+        numbers = range(0, len(self.rows), step)
+        lanes = [numbers[first::LANES] for first in range(min(LANES, len(numbers)))]
+        return [map(self._kept.__getitem__, n) if self.is_kept else self._build(n) for n in lanes]
 
     def products(self, weights: Array) -> Iterator[tuple[Array, Array]]:
         """Each batch's rows, and X @ weights for them. `weights` has a column for each model."""
-        for batch in self.of(range(len(self.rows))):
+        for batch in chain(*self.lanes()):
             product = batch.z @ weights[batch.shared]
             yield batch.rows, product + batch.u @ weights[batch.own] if len(batch.own) else product
 
-    def _sort_columns(self, max_shared: int) -> None:
+    def _entries(self, numbers: range) -> Iterator[tuple[Array, Array]]:
+        """Each batch's matrix columns and values. Reading several at once makes fewer calls."""
+        at_once = max(1, READ_ROWS * len(self.rows) // max(self.design.height, 1))
+        for run in chunks(len(numbers), at_once):
+            rows = [self.rows[number] for number in numbers[run]]
+            index, value = self.design.entries(np.concatenate(rows))
+            ends = np.cumsum([len(part) for part in rows[:-1]], dtype=np.intp)
+            yield from zip(np.split(index, ends), np.split(value, ends), strict=True)
+
+    def _sort_columns(self, max_shared: int | None) -> Array:
+        """Mark the own and the shared columns. Gives a mask of the common ones."""
         touches, uses = np.zeros((2, self.width + 1))
-        for rows in self.rows:
-            used, counts = np.unique(self.design.entries(rows)[0], return_counts=True)
+        for index, _ in self._entries(range(len(self.rows))):
+            used, counts = np.unique(index, return_counts=True)
             self._used.append(used)
             touches[used] += 1
             uses[used] += counts
@@ -75,23 +90,26 @@ class Batches:
         self.is_own = (touches <= 1) & ~is_tied
         priority = np.where(is_tied, np.inf, uses * ~self.is_own)
         self.is_shared = ~self.is_own
-        self.is_shared[np.argsort(-priority, kind="stable")[max_shared:]] = False
+        self.is_shared[np.argsort(-priority, kind="stable")[max_shared or self.width :]] = False
+        return np.asarray(touches >= COMMON_SHARE * len(self.rows))
 
-    def _build(self, number: int) -> Batch:
-        rows = self.rows[number]
-        index, value = self.design.entries(rows)
-        own, shared = self.shared[:0], self.shared
-        if not self.is_narrow:
-            used = self._used[number]
-            own, shared = used[self.is_own[used]], used[self.is_shared[used]]
-            place = np.empty(self.width + 1, np.intp)
-            place[used] = -1
-            place[np.concatenate([own, shared])] = np.arange(len(own) + len(shared))
-            index = place[index]
-        # The last column takes the padding.
-        dense = np.zeros((len(rows), len(own) + len(shared) + 1))
-        dense.ravel()[index + dense.shape[1] * np.arange(len(rows))[:, None]] = value
-        return Batch(rows, own, shared, dense[:, : len(own)], dense[:, len(own) : -1])
+    def _build(self, numbers: range) -> Iterator[Batch]:
+        place = np.empty(self.width + 1, np.intp)
+        for number, (entries, value) in zip(numbers, self._entries(numbers), strict=True):
+            rows, own, shared, index = self.rows[number], self.shared[:0], self.shared, entries
+            if not self.is_narrow:
+                used = self._used[number]
+                own, shared = (
+                    used[self.is_own[used]],
+                    np.append(self.common, used[self._is_rare[used]]),
+                )
+                place[used] = -1
+                place[np.append(own, shared)] = np.arange(len(own) + len(shared))
+                index = place.take(entries)
+            # The last column takes the padding.
+            dense = np.zeros((len(rows), len(own) + len(shared) + 1))
+            dense.ravel()[index + dense.shape[1] * np.arange(len(rows))[:, None]] = value
+            yield Batch(rows, own, shared, dense[:, : len(own)], dense[:, len(own) : -1])
 
 
 def _cut(design: Design, grouping: Sequence[str]) -> list[Array]:

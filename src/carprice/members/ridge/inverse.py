@@ -29,6 +29,8 @@ class BatchInverse:
 
     def between(self, z: Array) -> Array:
         """Z'V⁻¹Z, from Z of shape (rows, shared columns)."""
+        if not len(self._root):
+            return np.asarray(z.T @ z)
         half = self._root @ z
         product: Array = half.T @ half
         return z.T @ z - product if self._is_tall else product

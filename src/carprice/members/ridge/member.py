@@ -23,6 +23,7 @@ from carprice.members.ridge.solve import System
 from carprice.members.ridge.terms import Penalty, Weighting
 
 RIDGE = "ridge"
+TRUST_ROWS = 100_000  # enough to settle the shared weights, for errors that only weigh rows
 
 
 class Trust(msgspec.Struct, frozen=True):
@@ -75,20 +76,30 @@ class Ridge(Member, frozen=True, kw_only=True, rename={"lam": "lambda"}):
         batches = Batches(design.take(rows.first), self.grouping)
         even = Weighting(rows.weights, np.ones(batches.width))
         system, _ = self._system(batches, rows.logs, even)
-        plain = system.solve_with_rows(self._penalty(design))
+        plain = system.solve_with_rows(self._penalty(design), shared_rows=TRUST_ROWS)
         errors = design.logs - (rows.logs - plain.left_out_errors())[rows.members]
         weighting = learn_weighting(batches, self.grouping, rows.weights, plain.scaled_errors())
         return Trust(*(Packed.of(values, "<f8") for values in (*weighting, errors)))
 
-    def solver(self, design: Design, trust: Trust | None) -> Callable[[float], Array]:
-        """A function from λ to the weights. `trust` is from `learn_trust` on the same design."""
-        y, weighting = design.logs, None
+    def solver(
+        self, design: Design, trust: Trust | None, is_used: Array | None = None
+    ) -> Callable[[float], Array]:
+        """A function from λ to the weights. `trust` is from `learn_trust` on the same design.
+
+        `is_used`, (rows,), limits the fit to some of the rows.
+        """
+        y, rows, weighting = design.logs, np.arange(design.height), None
         if trust:
-            rows = merge_rows(design.table, y)
-            design, y = design.take(rows.first), rows.logs
+            rows, y, *_ = merge_rows(design.table, y)
             weighting = Weighting(trust.rows.array, trust.columns.array)
         elif design.table.weights is not None:
             weighting = Weighting(design.table.weights, np.ones(design.layout.width))
+        if is_used is not None:
+            kept = is_used[rows]
+            rows, y = rows[kept], y[kept]
+            weighting = weighting and weighting._replace(rows=weighting.rows[kept])
+        if trust or is_used is not None:
+            design = design.take(rows)
         system, centre = self._system(Batches(design, self.grouping), y, weighting)
         penalty = self._penalty(design)
 

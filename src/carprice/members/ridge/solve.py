@@ -69,17 +69,21 @@ class System:
             return self._solve_shared(self._narrow_sums, penalty, with_inverse=False)[0]
         return self.solve_with_rows(penalty, with_leverage=False).weights
 
-    def solve_with_rows(self, penalty: Penalty, with_leverage: bool = True) -> Solution:
+    def solve_with_rows(
+        self, penalty: Penalty, with_leverage: bool = True, shared_rows: int | None = None
+    ) -> Solution:
         """The weights, with each row's residuals and leverage.
 
         Without `with_leverage`, that of the shared columns is left out, which halves the work.
+        With `shared_rows`, about that many rows decide the shared weights, which is not exact.
         """
         batches, with_leverage = self.batches, with_leverage and len(self.y) <= LEVERAGE_ROWS
         own_penalty = penalty.diagonal * (self.weighting.columns if self.weighting else 1)
         own_penalty = np.maximum(own_penalty, MIN_OWN_PENALTY)
         scale = own_penalty**-0.5
-        first, second = ([self._pieces(lane, scale) for lane in batches.lanes] for _ in range(2))
-        if batches.is_kept:
+        step = max(1, len(self.y) // (shared_rows or len(self.y)))
+        first, second = self._lanes(scale, step), self._lanes(scale)
+        if batches.is_kept and step == 1:
             first = second = in_threads(list, first)
         weights, covariance = self._solve_shared(self._sums(first), penalty, with_leverage)
         solution = Solution(weights, np.zeros(self.y.shape), np.zeros(len(self.y)))
@@ -91,10 +95,13 @@ class System:
 
     @cached_property
     def _narrow_sums(self) -> _Sums:
-        return self._sums([self._pieces(lane, np.empty(0)) for lane in self.batches.lanes])
+        return self._sums(self._lanes(np.empty(0)))
 
-    def _pieces(self, lane: range, scale: Array) -> Iterable[_Piece]:
-        for batch in self.batches.of(lane):
+    def _lanes(self, scale: Array, step: int = 1) -> list[Iterable[_Piece]]:
+        return [self._pieces(lane, scale) for lane in self.batches.lanes(step)]
+
+    def _pieces(self, lane: Iterable[Batch], scale: Array) -> Iterable[_Piece]:
+        for batch in lane:
             u = self._weigh(batch.u, batch) * scale[batch.own]
             z, y = self._weigh(batch.z, batch), self._weigh(self.y[batch.rows], batch)
             yield _Piece(batch, u, z, y, BatchInverse(u))
@@ -104,14 +111,19 @@ class System:
         for other in others:
             for total, part in zip(sums, other, strict=True):
                 np.add(total, part, out=total)
+        common = len(self.batches.common)
+        sums.gram[:common, common:] = sums.gram[common:, :common].T
         return sums
 
     def _lane_sums(self, pieces: Iterable[_Piece]) -> _Sums:
-        size = len(self.batches.shared)
+        """The gram's rare rows stand for its rare columns too. Whole rows are quick to add."""
+        size, common = len(self.batches.shared), len(self.batches.common)
         sums = _Sums(np.zeros((size, size)), np.zeros((size, self.y.shape[1])), np.zeros(size))
         for batch, _, z, y, inverse in pieces:
-            at = self.batches.place[batch.shared]
-            np.add.at(sums.gram.ravel(), _cells(at, size).ravel(), inverse.between(z).ravel())
+            at, between = self.batches.place[batch.shared], inverse.between(z)
+            sums.gram[:common, :common] += between[:common, :common]
+            sums.gram[at[common:], :common] += between[common:, :common]
+            sums.gram.ravel()[_cells(at[common:], size)] += between[common:, common:]
             sums.moments[at] += z.T @ (inverse @ y)
             sums.sizes[at] += np.einsum("ij,ij->j", z, z)
         return sums
@@ -122,7 +134,7 @@ class System:
         """All the weights, with zeros for the batches' own, and the system's inverse."""
         gram, shared = sums.gram, self.batches.shared
         gram = gram.copy() if self.batches.is_narrow else gram  # as it serves other penalties too
-        penalty.add_to(gram, shared, sums.sizes)
+        penalty.add_to(gram, shared, self.batches.place, sums.sizes)
         weights = np.zeros((self.batches.width, self.y.shape[1]))
         weights[shared], inverse = solve_dense(gram, sums.moments, with_inverse)
         return weights, inverse

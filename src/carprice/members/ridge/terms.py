@@ -35,13 +35,13 @@ class Penalty(NamedTuple):
         """λD, for λ = `factor`."""
         return Penalty(self.diagonal * factor, self.link * factor)
 
-    def add_to(self, gram: Array, columns: Array, sizes: Array) -> None:
-        """`gram` covers these `columns`, whose sums of squares are `sizes`."""
-        steps, link = np.arange(len(gram)), self.link[columns[:-1]]
+    def add_to(self, gram: Array, columns: Array, place: Array, sizes: Array) -> None:
+        """`gram` has these `columns`, with sums of squares `sizes`. Column j is at place[j]."""
         floor = MIN_SHARED_PENALTY * np.where(sizes > 0, sizes, 1)
-        gram[steps, steps] += self.diagonal[columns] + floor
-        gram[steps[:-1], steps[1:]] -= link
-        gram[steps[1:], steps[:-1]] -= link
+        gram.flat[:: len(gram) + 1] += self.diagonal[columns] + floor
+        tied = np.flatnonzero(self.link)
+        gram[place[tied], place[tied + 1]] -= self.link[tied]
+        gram[place[tied + 1], place[tied]] -= self.link[tied]
 
 
 class Weighting(NamedTuple):
