@@ -88,7 +88,7 @@ def test_another_lightgbm_or_environment_is_noticed(carprice, tmp_path):
     version.write_text("99.0.0")
     assert project.repro("library") == ["library"]
     after = contents(project / "data/interim/library")
-    assert [folder for folder in after if after[folder] != before[folder]] == ["members"]
+    assert {stage for stage in after if after[stage] == before[stage]} == {"clean", "split"}
 
     (project / "data/interim/installed/prefix").write_text("another")
     assert REMEDY in project.run("python -m stages.clean", fails=True)

@@ -2,15 +2,22 @@
 whichever version made them, so it must keep its name.
 
 `environment` links to the installed packages. `library` depends on them through those links, and
-writes a fingerprint for each library folder, so an upgrade reruns only the stages that it touched.
+fingerprints the code that each stage imports, so an upgrade reruns only the stages that it touched.
 """
 
 import shutil
 import sys
+from functools import cache
 from importlib.util import find_spec
 from pathlib import Path
 
-from carprice.app.project.template import FINGERPRINTS, PACKAGE, check_project, fingerprint
+from carprice.app.project.template import (
+    FINGERPRINTS,
+    PACKAGE,
+    check_project,
+    fingerprint,
+    library_folders,
+)
 from carprice.base.errors import InputError
 
 INSTALLED = Path("data/interim/installed")
@@ -34,13 +41,18 @@ def link_installed(project: Path) -> None:
 
 
 def write_fingerprints() -> None:
-    """One for each library folder: its code, and the versions of the packages it computes with."""
+    """One for each stage: its library folders, and the versions of the packages that they use."""
     Path(FINGERPRINTS).mkdir(parents=True, exist_ok=True)
-    folders = {marker.parent for marker in PACKAGE.glob("*/__init__.py")}
-    for folder in folders - {PACKAGE / "app", PACKAGE / "estimators"}:  # no stage imports those
-        versions = [INSTALLED / name for name in USED_BY.get(folder.name, [])]
-        files = sorted(folder.rglob("*.py")) + versions
-        Path(FINGERPRINTS, folder.name).write_text(fingerprint(files))
+    for stage, folders in library_folders().items():
+        Path(FINGERPRINTS, stage).write_text(" ".join(map(_folder_fingerprint, folders)))
+
+
+@cache
+def _folder_fingerprint(name: str) -> str:
+    files = [
+        path for kind in ("py", "json", "toml") for path in (PACKAGE / name).rglob(f"*.{kind}")
+    ]
+    return fingerprint([*sorted(files), *(INSTALLED / used for used in USED_BY.get(name, []))])
 
 
 if __name__ == "__main__":

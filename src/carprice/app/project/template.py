@@ -14,6 +14,8 @@ DOT_FILES = [".dvc/config", ".dvc/.gitignore", ".dvcignore", ".gitattributes", "
 FOLDERS = {"stages": "*.py", ".dvc/plots": "[a-z]*"}
 FINGERPRINTS = "data/interim/library"
 LIBRARY_STAGES = Path(__file__).with_name("library_stages.yaml")
+# In the repository's dvc.yaml: a stage's name, its first deps, and then its library folders.
+_STAGE = re.compile(r"(?m)^(  (\w+):\n(?: {4}.*\n)+?)((?: +- \$\{library\}/\w+\n)+)")
 
 
 def source(name: str) -> Path:
@@ -30,12 +32,16 @@ def project_files() -> dict[str, bytes]:
     files = {name: source(name).read_bytes() for name in DOT_FILES}
     files |= {name: path.read_bytes() for name, path in _folder_files().items()}
     first = LIBRARY_STAGES.read_text().replace("VERSION", pipeline_version())
-    text = (
-        source("dvc.yaml")
-        .read_text("utf-8")
-        .replace("library: src/carprice", f"library: {FINGERPRINTS}")
-    )
+    # DVC reads and writes its whole lock file after each stage, so one dep stands for all folders.
+    text = _STAGE.sub(r"\1      - ${library}/\2\n", source("dvc.yaml").read_text("utf-8"))
+    text = text.replace("library: src/carprice", f"library: {FINGERPRINTS}")
     return files | {"dvc.yaml": text.replace("\nstages:\n", f"\n{first}\n").encode()}
+
+
+def library_folders() -> dict[str, list[str]]:
+    """By stage, the library folders that it imports."""
+    stages = _STAGE.findall(source("dvc.yaml").read_text("utf-8"))
+    return {name: re.findall(r"/(\w+)", deps) for _, name, deps in stages}
 
 
 def _folder_files() -> dict[str, Path]:
