@@ -20,11 +20,11 @@ def main(params: Params) -> None:
         from carprice.data.store import load_table
         from carprice.members.ridge.plan import Plan
         from carprice.members.trees.booster import Boosters
-        from carprice.training.draft import draft_models
+        from carprice.training.draft import FinalRows, draft_models
 
         plan, boosters = io.read_json(io.PLAN, Plan), io.read_json(io.BOOSTERS, Boosters)
-        parts = [load_table(path) for path in (io.TRAIN, io.VAL, io.NEWEST)]
-        drafts = draft_models(plan, boosters, parts, params.final)
+        rows = FinalRows.of(*map(load_table, (io.TRAIN, io.VAL, io.NEWEST)))
+        drafts = draft_models(plan, boosters, rows, params.final)
     write_json(io.DRAFTS, drafts, indent=-1)
 
 

@@ -136,3 +136,15 @@ def test_levels_past_the_dense_systems_size_get_their_weights(robust, monkeypatc
     exact = x @ solved(plan, table, 0.1)
     monkeypatch.setattr(fit_module, "Batches", partial(Batches, max_shared=50))
     assert x @ solved(plan, table, 0.1) == pytest.approx(exact, abs=0.02)
+
+
+def test_rows_are_trusted_alike_when_a_sample_sets_the_shared_weights(monkeypatch):
+    frame, prices = listings(6000)
+    is_wild = np.arange(len(prices)) % 50 == 0
+    table, schema = typed(frame, prices * np.where(is_wild, 20, 1))
+    plan = learn_plan(table, schema, FeatureParams(crosses=CROSSES, knots=8))
+    exact = plan.learn_trust(table).rows.array
+    monkeypatch.setattr(fit_module, "TRUST_ROWS", 2000)
+    sampled = plan.learn_trust(table).rows.array
+    assert 0.8 < np.corrcoef(np.log(exact), np.log(sampled))[0, 1] < 0.9999
+    assert np.sum(sampled < 0.3) == pytest.approx(np.sum(exact < 0.3), rel=0.1)

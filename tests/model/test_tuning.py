@@ -4,13 +4,13 @@ from msgspec.structs import replace
 
 from carprice.base.errors import InputError
 from carprice.base.params import FeatureParams, FinalParams, TreeParams, TuneParams, parse_params
-from carprice.data.table import concat
 from carprice.evaluation.scores import rmse, rmse_interval
 from carprice.features.design import Design
 from carprice.members.ridge.learn import learn_plan
 from carprice.members.trees import fit as trees_module
 from carprice.members.trees.fit import fit_trees
-from carprice.training.draft import draft_models
+from carprice.training import path
+from carprice.training.draft import FinalRows, draft_models
 from carprice.training.final import train_final
 from carprice.training.tune import edge_warning, tune
 from tables import PLAIN, listings, typed
@@ -102,10 +102,32 @@ def test_on_a_large_table_only_trees_far_behind_the_ridge_stay_with_a_sample(
 
 @pytest.mark.parametrize(("lam", "keeps_pools"), [(1, True), (4, True), (100, False)])
 def test_a_draft_is_finished_with_the_ridge_of_the_chosen_lambda(lam, keeps_pools):
-    plan, parts = learn_plan(*typed(*listings(800)), FeatureParams(crosses=[])), [TRAIN, VAL]
-    choice = tune(plan, plan.learn_trust(TRAIN), *parts, NO_TREES, TuneParams([lam])).choice
-    (draft,) = draft_models(plan, {}, parts, FinalParams())
-    (model,) = train_final([draft], choice, parts, FinalParams())
-    direct = replace(plan.ridge, lam=lam).fit(Design(draft.plan.spec, concat(parts)))
+    plan, rows = (
+        learn_plan(*typed(*listings(800)), FeatureParams(crosses=[])),
+        FinalRows.of(TRAIN, VAL),
+    )
+    choice = tune(plan, plan.learn_trust(TRAIN), TRAIN, VAL, NO_TREES, TuneParams([lam])).choice
+    (draft,) = draft_models(plan, {}, rows, FinalParams())
+    (model,) = train_final([draft], choice, rows, FinalParams())
+    direct = replace(plan.ridge, lam=lam).fit(Design(draft.plan.spec, rows.both))
     assert model.saved.ridge.weights == pytest.approx(direct.weights, abs=1e-8)
     assert (model.saved.pools.moments == draft.pools.moments) == keeps_pools
+
+
+@pytest.mark.parametrize("levels", [2, 1000], ids=["whole levels", "single rows"])
+def test_a_large_table_compares_lambdas_on_a_sample_and_fits_the_best_on_all(levels, monkeypatch):
+    (train, schema), (val, _) = typed(*listings(3000)), typed(*listings(3000, seed=1))
+    plan = learn_plan(train, schema, FeatureParams(crosses=[("model", "fuel")]))
+    given = plan.ridge, plan.learn_trust(train), Design(plan.spec, train), Design(plan.spec, val)
+    whole = path.walk_grid(*given, TuneParams([1, 300]))
+    for name, value in {
+        "SAMPLE_ROWS": 1000,
+        "MIN_SCORED_ROWS": 1,
+        "MIN_SAMPLED_LEVELS": levels,
+    }.items():
+        monkeypatch.setattr(path, name, value)
+    sampled = path.walk_grid(*given, TuneParams([1, 300]))
+    assert sampled.lam == whole.lam == 1
+    assert sampled.curve[1] != whole.curve[1]
+    assert sampled.curve[1] == pytest.approx(whole.curve[1], rel=0.3)
+    assert (sampled.weights == whole.weights).all()

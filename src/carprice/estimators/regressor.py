@@ -22,7 +22,7 @@ from carprice.data.table import Table, concat
 from carprice.estimators.inputs import TableEstimator, checked_prices
 from carprice.files.frames import from_frame
 from carprice.members.trees.fit import fit_trees
-from carprice.training.draft import draft_models
+from carprice.training.draft import FinalRows, draft_models
 from carprice.training.final import train_final
 from carprice.training.tune import tune
 
@@ -74,11 +74,11 @@ class PriceRegressor(RegressorMixin, TableEstimator):  # type: ignore[misc]
         with threadpool_limits(1, "blas"):
             plan = self._learn_plan(train, schema, [val])
             boosters, tree_logs = fit_trees(plan, train, val, trees)
-            trust, parts = plan.learn_trust(train), [train, val]
+            trust, rows = plan.learn_trust(train), FinalRows.of(train, val)
             tuning = tune(plan, trust, train, val, tree_logs, self._section(params.TuneParams))
             final = self._section(params.FinalParams)
-            drafts = draft_models(plan, boosters, parts, final)
-            (self.model_,) = train_final(drafts, tuning.choice, parts, final)
+            drafts = draft_models(plan, boosters, rows, final)
+            (self.model_,) = train_final(drafts, tuning.choice, rows, final)
         self.directions_ = plan.spec.directions()
         return self
 

@@ -3,7 +3,7 @@
 A change of the λ grid then costs one more solve, and none if λ stays at 1.
 """
 
-from collections.abc import Sequence
+from typing import NamedTuple
 
 import msgspec
 import numpy as np
@@ -51,22 +51,34 @@ class Draft(msgspec.Struct, frozen=True):
         return learn_pools(WholeModel(saved), table, filled)
 
 
-def draft_models(
-    plan: Plan, boosters: Boosters, parts: Sequence[Table], params: FinalParams
-) -> list[Draft]:
-    """`parts` are the training rows, the validation rows and, after a time split, the newest.
+class FinalRows(NamedTuple):
+    """`both` are the training and validation rows. After a time split, `every` adds the newest."""
 
-    The first draft is from the first two, on which the boosters were grown. A dated table's newest
-    rows get a second, in which everything is learned again with the same settings.
+    train: Table
+    val: Table
+    both: Table
+    every: Table
+
+    @classmethod
+    def of(cls, train: Table, val: Table, newest: Table | None = None) -> "FinalRows":
+        """Each joined once, as that is slow on a large table."""
+        both = concat([train, val])
+        return cls(train, val, both, concat([both, newest]) if newest else both)
+
+
+def draft_models(
+    plan: Plan, boosters: Boosters, rows: FinalRows, params: FinalParams
+) -> list[Draft]:
+    """One from `rows.both`, on which the boosters were grown.
+
+    A dated table's newest rows get a second, which learns everything again with the same settings.
     """
-    both = concat(parts[:2])
-    extended = extend_plan(plan, both) if params.learn_validation_levels else plan
-    drafts = [_draft(extended, boosters, both)]
-    if plan.market and params.refit_on_newest and any(parts[2:]):
+    extended = extend_plan(plan, rows.both) if params.learn_validation_levels else plan
+    drafts = [_draft(extended, boosters, rows.both)]
+    if plan.market and params.refit_on_newest and len(rows.every) > len(rows.both):
         from carprice.training.refit import refit  # few tables need it
 
-        every = concat(parts)
-        drafts.append(_draft(*refit(plan, boosters, every), every))
+        drafts.append(_draft(*refit(plan, boosters, rows.every), rows.every))
     return drafts
 
 

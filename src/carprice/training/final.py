@@ -1,20 +1,18 @@
 """Finish a draft with what validation chose, and put the whole model together."""
 
-from collections.abc import Sequence
-
 import numpy as np
 from msgspec.structs import replace
 
 from carprice.base.params import FinalParams
 from carprice.base.progress import progress
-from carprice.data.table import Table, concat, sample, sample_rows
+from carprice.data.table import Table, sample, sample_rows
 from carprice.features.spec import Spec
 from carprice.members.ridge.noise import SAMPLE_ROWS
 from carprice.model import PriceModel
 from carprice.model.saved import FieldFacts, SavedModel, encode
 from carprice.model.what_if import usual_steps
 from carprice.model.whole import WholeModel
-from carprice.training.draft import Draft
+from carprice.training.draft import Draft, FinalRows
 from carprice.training.pairings import learn_pairings
 from carprice.training.ranges import calibrate, with_gap_variances
 from carprice.training.tune import Choice
@@ -28,13 +26,13 @@ NEAR_LAMBDAS = (0.25, 4.0)
 
 
 def train_final(
-    drafts: list[Draft], choice: Choice, parts: Sequence[Table], params: FinalParams
+    drafts: list[Draft], choice: Choice, rows: FinalRows, params: FinalParams
 ) -> list[PriceModel]:
-    """A whole model for each of the drafts that `draft_models` made of these `parts`."""
-    train, val = map(drafts[0].plan.deflate, parts[:2])  # as they were when `choice` was made
+    """A whole model for each of the drafts that `draft_models` made of these rows."""
+    train, val = map(drafts[0].plan.deflate, (rows.train, rows.val))  # as `choice` saw them
     return [
-        _finish(draft, choice, concat(parts[:count]), train, val, params)
-        for count, draft in enumerate(drafts, start=2)
+        _finish(draft, choice, fitted, train, val, params)
+        for draft, fitted in zip(drafts, (rows.both, rows.every), strict=False)
     ]
 
 

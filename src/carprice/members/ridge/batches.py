@@ -1,6 +1,7 @@
 """Cut X into small dense batches, and tell a batch's own columns from shared ones."""
 
 from collections.abc import Iterator, Sequence
+from heapq import nlargest
 from itertools import chain
 from typing import NamedTuple
 
@@ -13,6 +14,7 @@ from carprice.members.ridge.grouping import NARROW_COLUMNS, grouped_rows
 BATCH_ROWS, MAX_BATCH_ROWS = 128, 8192
 MAX_SHARED_COLUMNS = 4000
 COMMON_SHARE = 0.7  # of the batches
+SORTED_LEVELS = 20
 KEPT_ROWS, READ_ROWS = 30_000, 2048
 LANES = 2  # on any number of cores, so that sums are added in one order
 
@@ -40,11 +42,11 @@ class Batches:
     ) -> None:
         self.design, self.width = design, design.layout.width
         self.is_narrow = self.width <= NARROW_COLUMNS
-        self.rows = _cut(design, () if self.is_narrow else grouping)
+        self.rows = _cut_narrow(design) if self.is_narrow else _cut(design, grouping)
         # Each mask has one more entry, for the padding.
         self.is_own, self.is_shared = np.zeros(self.width + 1, bool), np.ones(self.width + 1, bool)
         self._used: list[Array] = []
-        is_common = self.is_shared if self.is_narrow else self._sort_columns(max_shared)
+        is_common = np.zeros_like(self.is_own) if self.is_narrow else self._sort_columns(max_shared)
         self.is_own[-1] = self.is_shared[-1] = False
         self.common = np.flatnonzero(self.is_shared & is_common)
         self._is_rare = self.is_shared & ~is_common
@@ -96,20 +98,32 @@ class Batches:
     def _build(self, numbers: range) -> Iterator[Batch]:
         place = np.empty(self.width + 1, np.intp)
         for number, (entries, value) in zip(numbers, self._entries(numbers), strict=True):
-            rows, own, shared, index = self.rows[number], self.shared[:0], self.shared, entries
-            if not self.is_narrow:
-                used = self._used[number]
-                own, shared = (
-                    used[self.is_own[used]],
-                    np.append(self.common, used[self._is_rare[used]]),
-                )
-                place[used] = -1
-                place[np.append(own, shared)] = np.arange(len(own) + len(shared))
-                index = place.take(entries)
+            rows, used = self.rows[number], self._columns(number, entries)
+            own, shared = used[self.is_own[used]], np.append(self.common, used[self._is_rare[used]])
+            place[used] = -1
+            place[np.append(own, shared)] = np.arange(len(own) + len(shared))
             # The last column takes the padding.
-            dense = np.zeros((len(rows), len(own) + len(shared) + 1))
+            index, dense = place.take(entries), np.zeros((len(rows), len(own) + len(shared) + 1))
             dense.ravel()[index + dense.shape[1] * np.arange(len(rows))[:, None]] = value
             yield Batch(rows, own, shared, dense[:, : len(own)], dense[:, len(own) : -1])
+
+    def _columns(self, number: int, entries: Array) -> Array:
+        """Those that a batch touches."""
+        if not self.is_narrow:
+            return self._used[number]
+        is_used = np.zeros(self.width + 1, bool)
+        is_used[entries] = True
+        return np.flatnonzero(is_used)
+
+
+def _cut_narrow(design: Design) -> list[Array]:
+    """Sorted by the two largest categories, a batch touches few of their columns."""
+    factors = [v for v in design.layout.variables if v.is_factor and v.levels >= SORTED_LEVELS]
+    keys = np.zeros(design.height, np.uint16)  # which NumPy sorts in one pass
+    for factor in nlargest(2, factors, key=lambda variable: variable.levels):
+        keys = keys * np.uint16(factor.levels + 1) + design.variable(factor.name).astype(np.uint16)
+    rows = np.argsort(keys, kind="stable")
+    return [rows[chunk] for chunk in chunks(design.height)]
 
 
 def _cut(design: Design, grouping: Sequence[str]) -> list[Array]:
