@@ -142,3 +142,9 @@ def test_make_model_and_year_give_the_real_tables_own_prices(real_data):
     corolla = model.explain({"make": "Toyota", "model": "Corolla", "year": 2015})
     assert 16_950 < corolla.predicted_price < 22_955
     assert 132 <= float(corolla.assumed["engine_hp"]) <= 140
+
+
+def test_a_field_that_a_given_level_fixes_is_never_asked_for(model):
+    assert {*model.saved.pools.settles["model"]} == {"make", "power"}
+    given = FRAME[["model", "year", "mileage", "litres", "fuel"]][:200]
+    assert not model.quote(given).notes.str.contains("giving").any()

@@ -1,6 +1,7 @@
 """What a row's unknown fields probably are, and which of them is most worth finding out."""
 
 from functools import cached_property, lru_cache
+from itertools import compress
 
 import numpy as np
 
@@ -54,10 +55,10 @@ class Adviser:
         return list(map(self._most_useful, average.masks.tolist(), average.nearest.tolist()))
 
     def _find_most_useful(self, masks: Masks, pool: int) -> str | None:
-        fields = [field for field in self._bases if masks.unknown[field]]
+        fields, names = self._open_fields(masks), list(self._pools.shares)
         counts = self._pools.counts.array
         if len(fields) <= 1:
-            return list(self._pools.shares)[fields[0]] if fields else None
+            return names[fields[0]] if fields else None
         fit = self._averager.fit(masks)
         x = self._regression.x[fit.given, pool].take(fit.undirected)
         (near,), residuals = fit.weights(x[None]), fit.pattern.residuals
@@ -72,7 +73,14 @@ class Adviser:
             gram = x @ x.T - np.outer(sums / mass, sums) + PENALTY * np.eye(len(x))
             return float(moments @ np.linalg.solve(gram, moments))
 
-        return list(self._pools.shares)[max(fields, key=explained)]
+        return names[max(fields, key=explained)]
+
+    def _open_fields(self, masks: Masks) -> list[int]:
+        """The unknown ones that no known level settles."""
+        told = {basis.column for basis in compress(self._pools.bases, masks.given)}
+        settled = {name for teller in told for name in self._pools.settles.get(teller, [])}
+        names = list(self._pools.shares)
+        return [n for n in self._bases if masks.unknown[n] and names[n] not in settled]
 
     @cached_property
     def _bases(self) -> dict[int, Array]:

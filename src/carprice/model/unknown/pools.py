@@ -45,6 +45,7 @@ class Pools(msgspec.Struct, frozen=True):
     typical: dict[str, TypicalValues] = {}
     typical_effects: Packed | None = None  # e of the whole model's price for those values
     common_blanks: dict[str, CommonBlank] = {}
+    settles: dict[str, list[str]] = {}  # by category, the fields that its level fixes
 
     def typical_rows(self) -> Table:
         """One row for each pool."""

@@ -19,6 +19,7 @@ from carprice.training.unknown.basis import COARSE, FINE, Learned, Rows, group_s
 from carprice.training.unknown.blanks import learn_common_blanks
 from carprice.training.unknown.kernel import learn_kernel
 from carprice.training.unknown.pooling import pool_rows, typical_values
+from carprice.training.unknown.settled import learn_settled
 
 POOL_ROWS = 3
 MAX_ROWS, MAX_POOLS, MAX_CELLS = 20_000, 4000, 700_000
@@ -71,8 +72,10 @@ def learn_pools(model: WholeModel, table: Table, filled: Collection[str]) -> Poo
 
     members, pooled = _pool(whole, pools.precisions.array, size)
     typical = {name: typical_values(column, members) for name, column in table.columns.items()}
-    blanks = learn_common_blanks(table, filled)
-    return replace(pools, typical=typical, common_blanks=blanks, **pooled._asdict())
+    blanks, settles = learn_common_blanks(table, filled), learn_settled(table, shares)
+    return replace(
+        pools, typical=typical, common_blanks=blanks, settles=settles, **pooled._asdict()
+    )
 
 
 def with_typical_effects(pools: Pools, model: WholeModel, table: Table) -> Pools:
