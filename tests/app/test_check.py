@@ -121,7 +121,7 @@ def test_unseen_values_gaps_and_lost_columns(check):
     assert set(alarms(checkup)) >= set(said) - {("model", "unseen")}
 
 
-def test_scores_stand_beside_the_test_figures_of_this_model_only(check, models, tmp_path):
+def test_scores_stand_beside_the_test_figures_of_this_model_only(check, carprice, models, tmp_path):
     cars, model = month(), models[0]
     cars["price"] *= 1.1
     figures = {"rmse_log": 0.08, "mape_pct": 6.4, "coverage": 0.9}
@@ -137,6 +137,10 @@ def test_scores_stand_beside_the_test_figures_of_this_model_only(check, models, 
     assert checkup["scores"]["rmse_log"] == pytest.approx(np.sqrt((errors**2).mean()), abs=1e-6)
     assert checkup["scores"]["bias_pct"] == pytest.approx(100 * np.expm1(errors.mean()), abs=0.01)
     assert checkup["scores"]["coverage"] == round((quoted.verdict == "within").mean(), 4)
+
+    for prices, is_too_good in ((cars.price, False), (quoted.predicted_price, True)):
+        cars.assign(price=prices).to_csv(tmp_path / "new.csv", index=False)
+        assert ("may have learned" in carprice("predict", "new.csv").err) == is_too_good
 
     data = {"path": "x", "target": "price", "columns": {}, "filters": {"year": {"min": 2012}}}
     (tmp_path / "params.yaml").write_text(json.dumps({"data": data}))

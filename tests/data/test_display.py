@@ -3,9 +3,10 @@
 import pandas as pd
 import pytest
 
+from carprice.base.errors import suggest
 from carprice.base.params import DataParams
 from carprice.data.clean import clean
-from carprice.data.display import Display, percent
+from carprice.data.display import Display, Naming, percent
 from carprice.files.frames import from_frame
 
 KINDS = {"make": "category", "extras": "tags", "km_driven": "number", "Engine HP": "number"}
@@ -55,3 +56,15 @@ def test_rounding():
     ]
     assert [money(a, exactly=True) for a in (29_995, 1031.9)] == ["29,995", "1,031.90"]
     assert [percent(s) for s in (0.123, -0.004, -0.0001)] == ["+12%", "−0.4%", "+0.0%"]
+
+
+def test_only_people_get_a_long_list_of_columns_cut_short():
+    schema, names = cleaned().schema, list("abcdef")
+    assert Naming(schema).listed(names) == "a, b, c, d, e and f"
+    assert Display(schema).listed(names) == "A, B, C and 3 other fields"
+    assert Display(schema).listed(["engine_hp"]) == "Engine HP"
+
+
+def test_a_word_of_one_longer_name_suggests_that_name():
+    assert suggest("year", ["brand", "model_year"]) == "did you mean 'model_year'?"
+    assert suggest("mpg", ["highway_mpg", "combined_mpg"]).startswith("choose from")

@@ -27,7 +27,8 @@ def nearest(word: str, known: Iterable[str]) -> str | None:
 def suggest(word: str, known: Iterable[str]) -> str:
     """The remedy for an unknown name: its nearest match, or else the choices."""
     names = list(known)
-    if match := nearest(word, names):
+    longer = [name for name in names if word in name.split("_")]  # `year` for `model_year`
+    if match := nearest(word, names) or (len(longer) == 1 and longer[0]):
         return f"did you mean '{match}'?"
     return f"choose from {', '.join(names[:20])}{', ...' if len(names) > 20 else ''}"
 

@@ -1,6 +1,7 @@
 """Names, values and money as people read them: in the table's own spelling, and rounded."""
 
 import math
+from collections.abc import Sequence
 
 from carprice.cells.text import WORD, shorten, split_tags
 from carprice.data.schema import Schema, rough
@@ -16,6 +17,8 @@ _UNITS = {
 class Naming:
     """Columns and values as machine output has them: in their cleaned spelling."""
 
+    most_listed: float = math.inf
+
     def __init__(self, schema: Schema) -> None:
         self._style = schema.style
         self._fields = {field.name: field for field in (*schema.fields, schema.target)}
@@ -24,6 +27,13 @@ class Naming:
         """What to call a column."""
         return name
 
+    def listed(self, names: Sequence[str]) -> str:
+        """Some columns in a sentence: `a, b and c`. A long list names only its first three."""
+        labels = [self.label(name) for name in names]
+        if len(labels) > self.most_listed:
+            labels[3:] = [f"{len(labels) - 3:,} other fields"]
+        return " and ".join(filter(None, [", ".join(labels[:-1]), labels[-1]]))
+
     def value(self, name: str, value: float | str) -> str:
         """A typed value on one short line."""
         return self._fields[name].show(value)
@@ -31,6 +41,8 @@ class Naming:
 
 class Display(Naming):
     """The same for people, and money too."""
+
+    most_listed = 5
 
     def label(self, name: str) -> str:
         """A column's header: `Engine HP`. A name that is no column's is taken as it is."""

@@ -75,18 +75,20 @@ class Notes:
         yield Topic.RANGE, Noted(rows.take(places), texts)
 
     def _describe_missing(self, mask: bytes) -> str:
-        *others, last = map(self._naming.label, compress(self._predictor.names, mask))
-        listed = f"{', '.join(others)} and {last} are" if others else f"{last} is"
-        they = "they" if others else "it"
+        names = list(compress(self._predictor.names, mask))
+        if len(names) > self._naming.most_listed:
+            names.sort(key=lambda name: -self._saved.facts[name].importance)
+        are, they = ("are", "they") if len(names) > 1 else ("is", "it")
+        listed = f"{self._naming.listed(names)} {are}"
         return f"{listed} missing, so the price averages over what {they} could be"
 
     def _far_dates(self, market: Market, column: Column) -> Noted:
-        days, label = column.values, self._naming.label(market.column)
+        days = column.values
         months = np.round(12 * np.fmax(days - market.latest, market.first - days))
         texts = np.full(len(days), "", object)
         for at in np.flatnonzero(months > NEAR_MONTHS).tolist():
             texts[at] = (
-                f"{label} is {months[at]:,.0f} months "
+                f"the date is {months[at]:,.0f} months "
                 f"{'after' if days[at] > market.latest else 'before'} all the training rows, "
                 "so the market level is a forecast"
             )

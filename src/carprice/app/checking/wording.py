@@ -7,6 +7,7 @@ from carprice.app.tables import aligned, score_rows
 from carprice.evaluation.drift.findings import Finding
 
 SHOWN_NOTES, BRIEF_ALARMS, NAMED_COLUMNS = 8, 4, 6
+TOO_GOOD = 0.8  # of the test RMSE
 LEFT_OUT = {
     "torn": "Rows that could not be read",
     "filtered": "Rows that data.filters sets aside",
@@ -48,6 +49,8 @@ def in_brief(checkup: Checkup, is_sample: bool) -> Iterator[str]:
         held = "" if scores.coverage is None else f", {scores.coverage:.0%} within range"
         figures = f"RMSE {scores.rmse_log:.4f}{test}, bias {scores.bias_pct:+z.1f}%{held}"
         yield f"Against the file's own prices: {figures}."
+        if checkup.test and scores.rmse_log < TOO_GOOD * checkup.test.rmse_log:
+            yield "The model may have learned from these rows; `carprice check` leaves those out."
     yield from (f"Alarm: {line}" for line in _alarms(checkup)[:BRIEF_ALARMS])
     yield f"Checked {rows}: {'`carprice check` says more' if checkup.alarm else 'no alarm'}."
 

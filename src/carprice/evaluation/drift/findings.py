@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Iterator
+from functools import partial
 from typing import Literal, NamedTuple
 
 import msgspec
@@ -93,9 +94,10 @@ def _lacks(tally: Tally, seen: Table, usual: Usual) -> Iterator[_Lack]:
         yield _Lack(absent, "absent", f"not in the file{hint}", 1.0, True)
     for field in model.fields:
         cells, rows = tally.cells[field.name], tally.rows
-        examples = ", ".join(f"'{field.show(v)}'" for v, _ in cells.examples.most_common(EXAMPLES))
+        show = partial(model.display.value, field.name)
+        examples = ", ".join(f"'{show(v)}'" for v, _ in cells.examples.most_common(EXAMPLES))
         if limits := model.saved.facts[field.name].limits:
-            new = f"outside the training range, {' to '.join(map(field.show, limits))},"
+            new = f"outside the training range, {' to '.join(map(show, limits))},"
         else:
             new = "unknown to the model"
         gaps = cells.gaps - cells.unreadable if field in fields and field not in absent else 0
