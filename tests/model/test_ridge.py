@@ -148,3 +148,13 @@ def test_rows_are_trusted_alike_when_a_sample_sets_the_shared_weights(monkeypatc
     sampled = plan.learn_trust(table).rows.array
     assert 0.8 < np.corrcoef(np.log(exact), np.log(sampled))[0, 1] < 0.9999
     assert np.sum(sampled < 0.3) == pytest.approx(np.sum(exact < 0.3), rel=0.1)
+
+
+def test_a_curve_that_the_dense_system_cuts_short_is_solved_as_far_as_it_goes():
+    table, plan, design = problem(CROSSES)
+    batches, y = Batches(design, ["make", "model"], max_shared=5), np.log(table.prices)
+    penalty = Penalty.of(plan.spec.blocks(), plan.ridge.penalties)
+    used = np.flatnonzero(batches.is_own | batches.is_shared)
+    x = design.matrix().toarray()[:, used]
+    expected = np.linalg.solve(x.T @ x + dense(penalty)[np.ix_(used, used)], x.T @ y)
+    assert System(batches, y[:, None]).solve(penalty)[used, 0] == pytest.approx(expected, abs=1e-5)

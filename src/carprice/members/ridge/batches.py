@@ -34,7 +34,7 @@ class Batches:
 
     `shared` starts with the `common` columns, which most batches touch, and which start every
     batch's `z` too. Past `max_shared`, the rarest are left out of the exact solve. `place` is each
-    column's position in `shared`. The batches of few rows are kept, and others built at each use.
+    column's position there, or -1. The batches of few rows are kept, and others built at each use.
     """
 
     def __init__(
@@ -51,7 +51,7 @@ class Batches:
         self.common = np.flatnonzero(self.is_shared & is_common)
         self._is_rare = self.is_shared & ~is_common
         self.shared = np.append(self.common, np.flatnonzero(self._is_rare))
-        self.place = np.zeros(self.width, np.intp)
+        self.place = np.full(self.width, -1)
         self.place[self.shared] = np.arange(len(self.shared))
         self.is_kept = design.height <= KEPT_ROWS
         self._kept = [*self._build(range(len(self.rows)))] if self.is_kept else []

@@ -4,41 +4,44 @@ import numpy as np
 
 from carprice.base.columns import Array
 
-TALL = 2  # rows for each column, past which the columns' side is the quicker one
+TALL = 1.4  # rows for each column, past which the columns' side is the quicker one
 
 
 class BatchInverse:
     """V⁻¹ = (I + UU')⁻¹, for U of shape (rows, own columns).
 
-    With LL' = V and R = L⁻¹, it is R'R. For a tall U, take LL' = I + U'U and R = L⁻¹U', and by
-    Woodbury's identity it is I - R'R.
+    With LL' = V and R = L⁻¹, it is R'R. For a tall U, take LL' = I + U'U instead, and by Woodbury's
+    identity it is I - UR'RU'.
     """
 
     def __init__(self, u: Array) -> None:
-        self._is_tall = u.shape[0] > TALL * u.shape[1]
+        self._u, self._is_tall = u, u.shape[0] > TALL * u.shape[1]
         inner = u.T @ u if self._is_tall else u @ u.T
         inner.flat[:: len(inner) + 1] += 1
-        root = _inverse_root(inner) if len(inner) else inner
-        self._root = root @ u.T if self._is_tall else root
+        self._root = _inverse_root(inner) if len(inner) else inner
 
     def __matmul__(self, other: Array) -> Array:
         if not len(self._root):
             return other
-        product: Array = self._root.T @ (self._root @ other)
-        return other - product if self._is_tall else product
+        product: Array = self._root.T @ self._half(other)
+        return other - self._u @ product if self._is_tall else product
 
     def between(self, z: Array) -> Array:
         """Z'V⁻¹Z, from Z of shape (rows, shared columns)."""
         if not len(self._root):
             return np.asarray(z.T @ z)
-        half = self._root @ z
+        half = self._half(z)
         product: Array = half.T @ half
         return z.T @ z - product if self._is_tall else product
 
     def diagonal(self) -> Array:
         """That of V⁻¹, (rows,)."""
-        squares: Array = np.einsum("ij,ij->j", self._root, self._root)
+        half = self._root @ self._u.T if self._is_tall else self._root
+        squares: Array = np.einsum("ij,ij->j", half, half)
         return 1 - squares if self._is_tall else squares
+
+    def _half(self, other: Array) -> Array:
+        return np.asarray(self._root @ (self._u.T @ other if self._is_tall else other))
 
 
 def _inverse_root(matrix: Array) -> Array:

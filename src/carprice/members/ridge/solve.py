@@ -74,10 +74,10 @@ class System:
     ) -> Solution:
         """The weights, with each row's residuals and leverage.
 
-        Without `with_leverage`, that of the shared columns is left out, which halves the work.
+        Without `with_leverage`, that is left at 0, which halves the work.
         With `shared_rows`, about that many rows decide the shared weights, which is not exact.
         """
-        batches, with_leverage = self.batches, with_leverage and len(self.y) <= LEVERAGE_ROWS
+        batches, with_inverse = self.batches, with_leverage and len(self.y) <= LEVERAGE_ROWS
         own_penalty = penalty.diagonal * (self.weighting.columns if self.weighting else 1)
         own_penalty = np.maximum(own_penalty, MIN_OWN_PENALTY)
         scale = own_penalty**-0.5
@@ -85,9 +85,12 @@ class System:
         first, second = self._lanes(scale, step), self._lanes(scale)
         if batches.is_kept and step == 1:
             first = second = in_threads(list, first)
-        weights, covariance = self._solve_shared(self._sums(first), penalty, with_leverage)
+        weights, covariance = self._solve_shared(self._sums(first), penalty, with_inverse)
         solution = Solution(weights, np.zeros(self.y.shape), np.zeros(len(self.y)))
-        in_threads(partial(self._substitute, solution, scale, covariance), second)
+        in_threads(
+            partial(self._substitute, solution, scale, covariance if with_leverage else None),
+            second,
+        )
         if self._fits_all_levels:
             row_weights = self.weighting.rows if self.weighting else np.ones(len(self.y))
             backfit(batches, solution, row_weights, own_penalty)
@@ -140,19 +143,24 @@ class System:
         return weights, inverse
 
     def _substitute(
-        self, solution: Solution, scale: Array, covariance: Array, pieces: Iterable[_Piece]
+        self, solution: Solution, scale: Array, covariance: Array | None, pieces: Iterable[_Piece]
     ) -> None:
         """From the shared weights, fill in these batches' own weights, residuals and leverage."""
         for batch, u, z, y, inverse in pieces:
             error = inverse @ (y - z @ solution.weights[batch.shared])
             solution.weights[batch.own] = scale[batch.own, None] * (u.T @ error)
             solution.residuals[batch.rows] = self._weigh(error, batch, power=-0.5)
-            leverage = 1 - inverse.diagonal()
-            if len(covariance):
-                spread, at = inverse @ z, self.batches.place[batch.shared]
-                among = covariance.take(_cells(at, len(covariance)))
-                leverage += np.einsum("ij,ij->i", spread @ among, spread)
-            solution.leverage[batch.rows] = np.minimum(leverage, 1 - 1e-9)
+            if covariance is not None:
+                solution.leverage[batch.rows] = self._leverage(batch, z, inverse, covariance)
+
+    def _leverage(self, batch: Batch, z: Array, inverse: BatchInverse, covariance: Array) -> Array:
+        """That of the batch's own columns, and of the shared ones unless `covariance` is empty."""
+        leverage = 1 - inverse.diagonal()
+        if len(covariance):
+            spread, at = inverse @ z, self.batches.place[batch.shared]
+            among = covariance.take(_cells(at, len(covariance)))
+            leverage += np.einsum("ij,ij->i", spread @ among, spread)
+        return np.asarray(np.minimum(leverage, 1 - 1e-9))
 
     def _weigh(self, values: Array, batch: Batch, power: float = 0.5) -> Array:
         return values * self.weighting.rows[batch.rows, None] ** power if self.weighting else values

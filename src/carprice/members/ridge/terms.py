@@ -40,6 +40,7 @@ class Penalty(NamedTuple):
         floor = MIN_SHARED_PENALTY * np.where(sizes > 0, sizes, 1)
         gram.flat[:: len(gram) + 1] += self.diagonal[columns] + floor
         tied = np.flatnonzero(self.link)
+        tied = tied[(place[tied] >= 0) & (place[tied + 1] >= 0)]
         gram[place[tied], place[tied + 1]] -= self.link[tied]
         gram[place[tied + 1], place[tied]] -= self.link[tied]
 
