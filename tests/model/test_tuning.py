@@ -89,12 +89,16 @@ def test_only_trees_that_are_well_ahead_of_the_ridge_go_past_the_usual_rounds(mo
         assert [b.text.count("\nTree=") for b in trees.boosters.values()] == [rounds] * 2
 
 
-@pytest.mark.parametrize(("ridge_rmse", "rows"), [(0.01, 200), (10, 1600)])
+@pytest.mark.parametrize(
+    ("ridge_rmse", "key", "rows"), [(0.01, "make", 200), (10, "make", 1600), (0.01, "model", 1600)]
+)
 def test_on_a_large_table_only_trees_far_behind_the_ridge_stay_with_a_sample(
-    ridge_rmse, rows, monkeypatch
+    ridge_rmse, key, rows, monkeypatch
 ):
+    """Top-K leaves most models new to the plan, and for those the trees count."""
+    plan = replace(PLAN, ridge_rmse=ridge_rmse, ridge=replace(PLAN.ridge, grouping=[key]))
     monkeypatch.setattr(trees_module, "SAMPLE_ROWS", 200)
-    trees = fit_trees(replace(PLAN, ridge_rmse=ridge_rmse), TRAIN, VAL, TreeParams(max_rounds=5))
+    trees = fit_trees(plan, TRAIN, VAL, TreeParams(max_rounds=5))
     for name, booster in trees.boosters.items():
         assert f"\ninternal_count={rows} " in booster.text
         assert len(trees.val_logs[name]) == len(VAL)

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from functools import cached_property
-from typing import Any, NamedTuple, Self
+from typing import Any, Self
 
 import numpy as np
 from msgspec.structs import replace
@@ -19,13 +19,6 @@ from carprice.members.trees.runner import TreeRunner
 
 GivesUp = Callable[[int, float], bool]  # from the rounds so far and their validation RMSE
 WATCHED_ROWS = 50_000
-
-
-class Trial(NamedTuple):
-    """The best number of rounds (0 for a forest), and the validation log prices with it."""
-
-    rounds: int
-    val_logs: Array
 
 
 class Booster(Member, frozen=True):
@@ -45,17 +38,20 @@ class Booster(Member, frozen=True):
     def fit(self, design: Design) -> Self:
         return self._grow(design, None, [])[0]
 
-    def trial(self, train: Design, val: Design, gives_up: GivesUp) -> Trial:
-        """Grow on `train` for as long as that helps `val`."""
+    def trial(self, train: Design, val: Design, gives_up: GivesUp) -> tuple[Self, int]:
+        """A copy grown on `train` while that helps `val`, and its rounds (0 for a forest)."""
 
         def check(state: Any) -> None:
             for _, _, squares, *_ in state.evaluation_result_list:
                 if gives_up(state.iteration + 1, squares**0.5):
                     raise _lightgbm().EarlyStopException(state.iteration, [])
 
-        grown, rounds = self._grow(train, val.take(sample_rows(val.height, WATCHED_ROWS)), [check])
-        x = InputReader(grown.inputs, val.layout).matrix(val)
-        return Trial(rounds, grown._trees.predict(x) + grown.centre)
+        return self._grow(train, val.take(sample_rows(val.height, WATCHED_ROWS)), [check])
+
+    def logs_of(self, design: Design) -> Array:
+        """As `predict`, for all of a design's rows."""
+        x = InputReader(self.inputs, design.layout).matrix(design)
+        return np.asarray(self._trees.predict(x) + self.centre)
 
     def predict(self, rows: EncodedRows) -> Array:
         logs: Array = self._trees.predict(self._reader(rows).read(rows.variables)) + self.centre

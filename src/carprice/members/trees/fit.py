@@ -12,17 +12,18 @@ from msgspec.structs import replace
 from carprice.base.columns import Array
 from carprice.base.params import TreeParams
 from carprice.base.threads import in_threads
-from carprice.data.table import Table, concat
+from carprice.data.table import Table, concat, sample_rows
 from carprice.features.design import Design
 from carprice.members.ridge.grouping import grouped_rows
 from carprice.members.ridge.plan import Plan
-from carprice.members.trees.booster import Booster, Boosters, Trial
+from carprice.members.trees.booster import Booster, Boosters
 from carprice.members.trees.inputs import BROAD_LEVELS
 
 BROAD = "broad"
 MIN_ROUNDS, USUAL_ROUNDS, PATIENCE = 100, 400, 60
 AHEAD, FAR_BEHIND = 0.95, 1.3  # of the ridge's RMSE
 SAMPLE_ROWS, SAMPLE_LEAVES = 100_000, 64
+MAX_NEW_SHARE = 0.1
 FOREST_TREES = 100
 
 
@@ -46,20 +47,18 @@ def fit_trees(plan: Plan, train: Table, val: Table, params: TreeParams) -> Trees
     fitted, held = _grouped(both.take(slice(len(train))), plan), both.take(slice(len(train), None))
     both = _grouped(both, plan)
 
-    def attempt(booster: Booster) -> Trial:
+    may_sample = params.kind == "boosting" and _may_sample(plan, fitted, held)
+
+    def attempt(booster: Booster) -> tuple[Booster, int]:
         return booster.trial(
             fitted, held, lambda rounds, rmse: rounds == USUAL_ROUNDS and rmse > AHEAD * ridge_rmse
         )
 
     def grow(booster: Booster) -> tuple[Booster, Array]:
-        trial = None
-        if params.kind == "boosting" and plan.ridge_rmse and len(train) > 1.5 * SAMPLE_ROWS:
-            settings = booster.settings | {"num_leaves": SAMPLE_LEAVES}
-            sampled = replace(booster, settings=settings, max_rows=SAMPLE_ROWS)
-            if _rmse(first := attempt(sampled), held) > FAR_BEHIND * ridge_rmse:
-                booster, trial = sampled, first
-        trial = trial or attempt(booster)
-        return _with_rounds(booster, trial.rounds, params).fit(both), trial.val_logs
+        tried, rounds = attempt(_on_a_sample(booster) if may_sample else booster)
+        if may_sample and _rmse(tried, fitted) < FAR_BEHIND * ridge_rmse:
+            tried, rounds = attempt(booster)
+        return _with_rounds(tried, rounds, params).fit(both), tried.logs_of(held)
 
     wanted = _boosters(params, len(train))
     if all(v.is_factor and v.levels > BROAD_LEVELS for v in plan.spec.variables()):
@@ -84,8 +83,22 @@ def _grouped(design: Design, plan: Plan) -> Design:
     return design.take(grouped_rows(design, plan.ridge.grouping))
 
 
-def _rmse(trial: Trial, val: Design) -> float:
-    return float(np.average((trial.val_logs - val.logs) ** 2, weights=val.table.weights) ** 0.5)
+def _may_sample(plan: Plan, train: Design, val: Design) -> bool:
+    """Not where many rows have a new key: there the trees count, however well the ridge does."""
+    new_share = max((np.mean(val.variable(key) == 0) for key in plan.ridge.grouping), default=0)
+    return bool(plan.ridge_rmse and train.height > 1.5 * SAMPLE_ROWS and new_share < MAX_NEW_SHARE)
+
+
+def _on_a_sample(booster: Booster) -> Booster:
+    settings = booster.settings | {"num_leaves": SAMPLE_LEAVES}
+    return replace(booster, settings=settings, max_rows=SAMPLE_ROWS)
+
+
+def _rmse(booster: Booster, train: Design) -> float:
+    """On training rows, as the ridge's is. Validation rows may be harder for both."""
+    rows = train.take(sample_rows(train.height, SAMPLE_ROWS // 5))
+    squares = (booster.logs_of(rows) - rows.logs) ** 2
+    return float(np.average(squares, weights=rows.table.weights) ** 0.5)
 
 
 def _with_rounds(booster: Booster, best: int, params: TreeParams) -> Booster:
