@@ -8,10 +8,11 @@ import numpy as np
 import pandas as pd
 
 from benchmarks import awkward, workspace
-from benchmarks.measure import Cost, heading, row, run, seconds_of
+from benchmarks.measure import Cost, heading, row, run, seconds_of, typical
 from benchmarks.peers import PEERS
 from benchmarks.tasks import real_table, rmse_log, tidy
 from benchmarks.workspace import full_runs, set_param, synthetic_table, with_param
+from carprice.base.params import TuneParams
 from carprice.data.store import load_table
 
 MILLION = 1_000_000
@@ -29,9 +30,15 @@ def pipeline(scratch: Path) -> None:
     course, peer = workspace.project(scratch, "course", cars), workspace.baseline(scratch, cars)
     _against("`course`", *full_runs(course, peer, repeats=5))
     default = workspace.project(scratch, "default", cars)
-    row("`default`", *full_runs(default, repeats=3), "", "")
-    set_param(default, "tune.lambda_grid", [0.2, 0.4, 0.8, 1.6, 3.2])
-    row("`default`, after a grid edit", run(["dvc", "repro"], default), "", "")
+    whole, edited = [], []
+    for step in (0.2, 0.22, 0.24):  # each grid changes the chosen λ, so every later stage reruns
+        whole += full_runs(default)
+        set_param(default, "tune.lambda_grid", [step * 2**power for power in range(5)])
+        edited.append(run(["dvc", "repro"], default))
+        set_param(default, "tune.lambda_grid", TuneParams().lambda_grid)
+    share = typical(edited).seconds / typical(whole).seconds
+    row("`default`", typical(whole), "", "")
+    row("`default`, after a grid edit", typical(edited), "", f"{share:.2f} of a whole run")
 
 
 def million(scratch: Path) -> None:
@@ -94,7 +101,9 @@ def commands(scratch: Path) -> None:
 def shapes(scratch: Path) -> None:
     heading("`default` on awkward synthetic tables, whose noise is 0.1", "Table", "Cost", "RMSE")
     for name, make in {
-        "1,000 columns": awkward.wide,
+        "1,000 columns, of which 15 matter": awkward.wide,
+        "1,000 columns that all matter": awkward.dense,
+        "1M houses on a map": awkward.houses,
         "1M distinct texts": awkward.distinct,
     }.items():
         table, folder = scratch / f"{make.__name__}.csv", scratch / make.__name__
