@@ -158,3 +158,12 @@ def test_a_curve_that_the_dense_system_cuts_short_is_solved_as_far_as_it_goes():
     x = design.matrix().toarray()[:, used]
     expected = np.linalg.solve(x.T @ x + dense(penalty)[np.ix_(used, used)], x.T @ y)
     assert System(batches, y[:, None]).solve(penalty)[used, 0] == pytest.approx(expected, abs=1e-5)
+
+
+def test_a_sample_of_batches_misses_no_level():
+    *_, design = problem(CROSSES, rows=6000)
+    batches = Batches(design, ["make", "model"])
+    numbers = batches.sample(300)
+    touched = {column for lane in batches.lanes(numbers) for b in lane for column in b.shared}
+    assert len(numbers) < 0.7 * len(batches.rows)
+    assert {*batches.shared[batches.shared < design.layout.first_cross]} <= touched

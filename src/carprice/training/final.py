@@ -20,7 +20,7 @@ from carprice.training.unknown.fit import with_typical_effects
 
 FACT_ROWS = 10_000
 # No price is given that lies further than this factor outside all training prices.
-PRICE_LIMIT_FACTOR = 100.0
+LIMIT_FACTOR = 100.0
 # Between these, the fields' effects are so like those at λ = 1 that the draft's pools serve.
 NEAR_LAMBDAS = (0.25, 4.0)
 
@@ -43,11 +43,8 @@ def _finish(
     spec, schema, deflated = plan.spec, plan.schema, plan.deflate(rows)
     ridge = draft.fit_ridge(deflated, choice.lam)
     progress("Calibrating the ranges")
-    extremes = (
-        deflated.prices.min() / PRICE_LIMIT_FACTOR,
-        deflated.prices.max() * PRICE_LIMIT_FACTOR,
-    )
-    low, high = spec.to_log(np.array(extremes)).tolist()
+    lowest, highest = deflated.prices.min() / LIMIT_FACTOR, deflated.prices.max() * LIMIT_FACTOR
+    low, high = spec.to_log(np.array([lowest, highest])).tolist()
     schema = replace(schema.seeing(rows), style=schema.style.within(_vocabulary(spec)))
     saved = SavedModel(ridge, schema, spec, (low, high), draft.boosters, choice.blend)
     saved = _described(replace(saved, market=plan.market), deflated)

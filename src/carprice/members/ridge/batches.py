@@ -14,7 +14,7 @@ from carprice.members.ridge.grouping import NARROW_COLUMNS, grouped_rows
 BATCH_ROWS, MAX_BATCH_ROWS = 128, 8192
 MAX_SHARED_COLUMNS = 4000
 COMMON_SHARE = 0.7  # of the batches
-SORTED_LEVELS = 20
+SORTED_LEVELS, SAMPLED_TOUCHES = 20, 2
 KEPT_ROWS, READ_ROWS = 30_000, 2048
 LANES = 2  # on any number of cores, so that sums are added in one order
 
@@ -56,9 +56,25 @@ class Batches:
         self.is_kept = design.height <= KEPT_ROWS
         self._kept = [*self._build(range(len(self.rows)))] if self.is_kept else []
 
-    def lanes(self, step: int = 1) -> list[Iterator[Batch]]:
-        """Every `step`-th batch, dealt out for the threads."""
-        numbers = range(0, len(self.rows), step)
+    def sample(self, rows: int) -> Sequence[int] | None:
+        """The numbers of batches with about this many rows, and more if a level would be missed.
+
+        None if all of them are about as quick.
+        """
+        step = self.design.height // rows
+        if step <= 1 or self.is_narrow:
+            return None
+        wanted, numbers = SAMPLED_TOUCHES * self.is_shared, []
+        wanted[self.design.layout.first_cross :] = 0
+        for number, used in enumerate(self._used):
+            if number % step == 0 or (wanted[used] > 0).any():
+                wanted[used] -= 1
+                numbers.append(number)
+        return numbers
+
+    def lanes(self, numbers: Sequence[int] | None = None) -> list[Iterator[Batch]]:
+        """These batches, or else all, dealt out for the threads."""
+        numbers = numbers or range(len(self.rows))
         lanes = [numbers[first::LANES] for first in range(min(LANES, len(numbers)))]
         return [map(self._kept.__getitem__, n) if self.is_kept else self._build(n) for n in lanes]
 
@@ -68,7 +84,7 @@ class Batches:
             product = batch.z @ weights[batch.shared]
             yield batch.rows, product + batch.u @ weights[batch.own] if len(batch.own) else product
 
-    def _entries(self, numbers: range) -> Iterator[tuple[Array, Array]]:
+    def _entries(self, numbers: Sequence[int]) -> Iterator[tuple[Array, Array]]:
         """Each batch's matrix columns and values. Reading several at once makes fewer calls."""
         at_once = max(1, READ_ROWS * len(self.rows) // max(self.design.height, 1))
         for run in chunks(len(numbers), at_once):
@@ -95,7 +111,7 @@ class Batches:
         self.is_shared[np.argsort(-priority, kind="stable")[max_shared or self.width :]] = False
         return np.asarray(touches >= COMMON_SHARE * len(self.rows))
 
-    def _build(self, numbers: range) -> Iterator[Batch]:
+    def _build(self, numbers: Sequence[int]) -> Iterator[Batch]:
         place = np.empty(self.width + 1, np.intp)
         for number, (entries, value) in zip(numbers, self._entries(numbers), strict=True):
             rows, used = self.rows[number], self._columns(number, entries)

@@ -76,7 +76,7 @@ class Ridge(Member, frozen=True, kw_only=True, rename={"lam": "lambda"}):
         batches = Batches(design.take(rows.first), self.grouping)
         even = Weighting(rows.weights, np.ones(batches.width))
         system, _ = self._system(batches, rows.logs, even)
-        plain = system.solve_with_rows(self._penalty(design), shared_rows=TRUST_ROWS)
+        plain = system.solve_with_rows(self._penalty(design), sample=batches.sample(TRUST_ROWS))
         errors = design.logs - (rows.logs - plain.left_out_errors())[rows.members]
         weighting = learn_weighting(batches, self.grouping, rows.weights, plain.scaled_errors())
         return Trust(*(Packed.of(values, "<f8") for values in (*weighting, errors)))

@@ -11,7 +11,7 @@ where the sums run over batches, and the first system is small and dense. A narr
 course's, has no U. Then V = I and the sum is plain X'X, which is built once and serves every D.
 """
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from functools import cached_property, partial
 from typing import NamedTuple
 
@@ -70,27 +70,24 @@ class System:
         return self.solve_with_rows(penalty, with_leverage=False).weights
 
     def solve_with_rows(
-        self, penalty: Penalty, with_leverage: bool = True, shared_rows: int | None = None
+        self, penalty: Penalty, with_leverage: bool = True, sample: Sequence[int] | None = None
     ) -> Solution:
         """The weights, with each row's residuals and leverage.
 
         Without `with_leverage`, that is left at 0, which halves the work.
-        With `shared_rows`, about that many rows decide the shared weights, which is not exact.
+        With a `sample` of the batches, only those decide the shared weights, which is not exact.
         """
         batches, with_inverse = self.batches, with_leverage and len(self.y) <= LEVERAGE_ROWS
         own_penalty = penalty.diagonal * (self.weighting.columns if self.weighting else 1)
         own_penalty = np.maximum(own_penalty, MIN_OWN_PENALTY)
         scale = own_penalty**-0.5
-        step = max(1, len(self.y) // (shared_rows or len(self.y)))
-        first, second = self._lanes(scale, step), self._lanes(scale)
-        if batches.is_kept and step == 1:
+        first, second = self._lanes(scale, sample), self._lanes(scale)
+        if batches.is_kept and not sample:
             first = second = in_threads(list, first)
         weights, covariance = self._solve_shared(self._sums(first), penalty, with_inverse)
         solution = Solution(weights, np.zeros(self.y.shape), np.zeros(len(self.y)))
-        in_threads(
-            partial(self._substitute, solution, scale, covariance if with_leverage else None),
-            second,
-        )
+        wanted = covariance if with_leverage else None
+        in_threads(partial(self._substitute, solution, scale, wanted), second)
         if self._fits_all_levels:
             row_weights = self.weighting.rows if self.weighting else np.ones(len(self.y))
             backfit(batches, solution, row_weights, own_penalty)
@@ -100,8 +97,8 @@ class System:
     def _narrow_sums(self) -> _Sums:
         return self._sums(self._lanes(np.empty(0)))
 
-    def _lanes(self, scale: Array, step: int = 1) -> list[Iterable[_Piece]]:
-        return [self._pieces(lane, scale) for lane in self.batches.lanes(step)]
+    def _lanes(self, scale: Array, numbers: Sequence[int] | None = None) -> list[Iterable[_Piece]]:
+        return [self._pieces(lane, scale) for lane in self.batches.lanes(numbers)]
 
     def _pieces(self, lane: Iterable[Batch], scale: Array) -> Iterable[_Piece]:
         for batch in lane:
