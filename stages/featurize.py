@@ -8,7 +8,7 @@ from carprice.base.writes import write_json
 from carprice.cells.text import printable
 from carprice.data.schema import Schema
 from carprice.data.store import load_table
-from carprice.members.ridge.learn import learn_plan
+from carprice.members.ridge.planning.learn import learn_plan
 from stages import common as io
 
 

@@ -11,7 +11,7 @@ from carprice.features import text
 from carprice.features.design import Design
 from carprice.features.learn import MAX_KNOTS_IN_ALL, learn_spec
 from carprice.files.frames import from_frame
-from carprice.members.ridge.learn import learn_plan
+from carprice.members.ridge.planning.learn import learn_plan
 from tables import KINDS, PLAIN, listings, rmse_log, typed
 
 

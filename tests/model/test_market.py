@@ -14,7 +14,7 @@ from carprice.data.history import believable, find_date, has_history
 from carprice.estimators import PriceRegressor
 from carprice.features.trend import smooth
 from carprice.files.frames import from_frame
-from carprice.members.ridge.market import learn_market
+from carprice.members.ridge.planning.market import learn_market
 from carprice.model import PriceModel
 from tables import sales, used_cars
 

@@ -10,13 +10,13 @@ from msgspec.structs import replace
 from carprice.base.params import FeatureParams
 from carprice.features import design as design_module
 from carprice.features.design import Design
-from carprice.members.ridge import batches as batches_module
 from carprice.members.ridge import member as fit_module
-from carprice.members.ridge import search as search_module
-from carprice.members.ridge.batches import Batches
-from carprice.members.ridge.learn import learn_plan
-from carprice.members.ridge.solve import System
-from carprice.members.ridge.terms import Penalty, Weighting
+from carprice.members.ridge.planning import search as search_module
+from carprice.members.ridge.planning.learn import learn_plan
+from carprice.members.ridge.solver import batches as batches_module
+from carprice.members.ridge.solver.batches import Batches
+from carprice.members.ridge.solver.solve import System
+from carprice.members.ridge.solver.terms import Penalty, Weighting
 from tables import PLAIN, listings, typed
 
 CROSSES = [("model", "fuel"), ("model", "power"), ("make", "year:step"), ("year", "power")]

@@ -6,7 +6,7 @@ from carprice.base.errors import InputError
 from carprice.base.params import FeatureParams, FinalParams, TreeParams, TuneParams, parse_params
 from carprice.evaluation.scores import rmse, rmse_interval
 from carprice.features.design import Design
-from carprice.members.ridge.learn import learn_plan
+from carprice.members.ridge.planning.learn import learn_plan
 from carprice.members.trees import fit as trees_module
 from carprice.members.trees.fit import fit_trees
 from carprice.training import path

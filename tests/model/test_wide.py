@@ -6,8 +6,8 @@ import pytest
 
 from carprice.base.params import FeatureParams
 from carprice.estimators import PriceRegressor
-from carprice.members.ridge import sift
-from carprice.members.ridge.sift import idle_columns
+from carprice.members.ridge.planning import sift
+from carprice.members.ridge.planning.sift import idle_columns
 from carprice.members.trees import inputs
 from tables import typed
 

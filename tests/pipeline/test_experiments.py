@@ -19,7 +19,7 @@ def test_temp_and_queued_experiments_compare_in_100_columns(project):
 
     # A queued run must use the library as it was queued, not the workspace's later one.
     project.run("dvc exp run --queue -n wide -S features.top_k=10")
-    (project / "src/carprice/members/ridge/solve.py").write_text(
+    (project / "src/carprice/members/ridge/solver/solve.py").write_text(
         "raise SystemExit('wrong library')"
     )
     project.variables["PYTHONPATH"] = str(project / "src")  # as an editable install does

@@ -35,7 +35,7 @@ def test_only_code_that_a_stage_imports_reruns_it(project):
     append_comment(project / "src/carprice/app/cli.py")
     append_comment(project / "src/carprice/estimators/regressor.py")
     assert project.repro() == []
-    append_comment(project / "src/carprice/members/ridge/solve.py")
+    append_comment(project / "src/carprice/members/ridge/solver/solve.py")
     assert project.repro() == STAGES[2:]
 
 

@@ -22,8 +22,8 @@ from carprice.data.clean import clean_inputs
 from carprice.data.schema import Schema
 from carprice.data.table import Table
 from carprice.files.frames import from_frame
-from carprice.members.ridge.learn import learn_plan
 from carprice.members.ridge.plan import Plan
+from carprice.members.ridge.planning.learn import learn_plan
 
 
 @dataclass(kw_only=True, repr=False, eq=False)

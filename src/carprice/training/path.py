@@ -7,9 +7,9 @@ import numpy as np
 from carprice.base.columns import Array
 from carprice.base.params import TuneParams
 from carprice.features.design import Design
-from carprice.members.ridge.batches import Batches
-from carprice.members.ridge.grouping import NARROW_COLUMNS
 from carprice.members.ridge.member import Ridge, Trust
+from carprice.members.ridge.solver.batches import Batches
+from carprice.members.ridge.solver.grouping import NARROW_COLUMNS
 
 SAMPLE_ROWS = 100_000
 MIN_SAMPLED_LEVELS, MIN_SCORED_ROWS = 200, 5000

@@ -7,9 +7,9 @@ from carprice.features.crosses import with_crosses
 from carprice.features.learn import learn_spec
 from carprice.features.number import Number
 from carprice.features.spec import Spec
-from carprice.members.ridge.market import learn_market
 from carprice.members.ridge.plan import Plan, without
-from carprice.members.ridge.search import first_penalties
+from carprice.members.ridge.planning.market import learn_market
+from carprice.members.ridge.planning.search import first_penalties
 from carprice.members.trees.booster import Boosters
 from carprice.members.trees.fit import regrow
 

@@ -15,12 +15,12 @@ from carprice.features.design import Design, Layout
 from carprice.features.encoder import EncodedRows
 from carprice.features.feature import total
 from carprice.members.member import Attribution, Member, by_column
-from carprice.members.ridge.batches import Batches
 from carprice.members.ridge.envelope import Envelope
 from carprice.members.ridge.noise import learn_weighting
 from carprice.members.ridge.rows import merge_rows
-from carprice.members.ridge.solve import System
-from carprice.members.ridge.terms import Penalty, Weighting
+from carprice.members.ridge.solver.batches import Batches
+from carprice.members.ridge.solver.solve import System
+from carprice.members.ridge.solver.terms import Penalty, Weighting
 
 RIDGE = "ridge"
 TRUST_ROWS = 100_000  # enough to settle the shared weights, for errors that only weigh rows

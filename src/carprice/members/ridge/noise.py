@@ -9,9 +9,9 @@ from carprice.base.columns import Array
 from carprice.data.table import Table, sample_rows
 from carprice.features.design import Design, chunks
 from carprice.features.spec import Spec
-from carprice.members.ridge.batches import Batches
-from carprice.members.ridge.solve import System
-from carprice.members.ridge.terms import Penalty, Weighting
+from carprice.members.ridge.solver.batches import Batches
+from carprice.members.ridge.solver.solve import System
+from carprice.members.ridge.solver.terms import Penalty, Weighting
 
 SAMPLE_ROWS = 30_000
 MAX_SHARED_COLUMNS = 1000

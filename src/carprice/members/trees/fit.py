@@ -14,8 +14,8 @@ from carprice.base.params import TreeParams
 from carprice.base.threads import in_threads
 from carprice.data.table import Table, concat, sample_rows
 from carprice.features.design import Design
-from carprice.members.ridge.grouping import grouped_rows
 from carprice.members.ridge.plan import Plan
+from carprice.members.ridge.solver.grouping import grouped_rows
 from carprice.members.trees.booster import Booster, Boosters
 from carprice.members.trees.inputs import BROAD_LEVELS
 

@@ -19,10 +19,10 @@ import numpy as np
 
 from carprice.base.columns import Array
 from carprice.base.threads import in_threads
-from carprice.members.ridge.backfit import backfit
-from carprice.members.ridge.batches import Batch, Batches
-from carprice.members.ridge.inverse import BatchInverse, solve_dense
-from carprice.members.ridge.terms import Penalty, Solution, Weighting
+from carprice.members.ridge.solver.backfit import backfit
+from carprice.members.ridge.solver.batches import Batch, Batches
+from carprice.members.ridge.solver.inverse import BatchInverse, solve_dense
+from carprice.members.ridge.solver.terms import Penalty, Solution, Weighting
 
 MIN_OWN_PENALTY = 1e-6  # keeps λ = 0 solvable
 # With more rows, the shared columns' leverage averages under 4% and is not worth its cost.

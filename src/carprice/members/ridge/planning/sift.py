@@ -20,9 +20,9 @@ from carprice.features.design import Design
 from carprice.features.learn import learn_spec
 from carprice.features.spec import Spec
 from carprice.features.strength import bands, explained
-from carprice.members.ridge.grouping import choose_grouping
+from carprice.members.ridge.planning.search import SEARCH_ROWS, first_fit
 from carprice.members.ridge.rows import merge_rows
-from carprice.members.ridge.search import SEARCH_ROWS, first_fit
+from carprice.members.ridge.solver.grouping import choose_grouping
 
 WIDE_COLUMNS, COLUMNS_A_PASS = 200, 40
 ALONE_SIGMAS, TOGETHER_SIGMAS = 3.5, 3.0

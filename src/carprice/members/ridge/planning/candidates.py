@@ -17,7 +17,7 @@ from carprice.features.crosses import pair
 from carprice.features.design import Design
 from carprice.features.feature import Variable
 from carprice.features.spec import Cross
-from carprice.members.ridge.batches import Batches
+from carprice.members.ridge.solver.batches import Batches
 
 if TYPE_CHECKING:
     from scipy.sparse import csr_array

@@ -17,11 +17,11 @@ from carprice.features.learn import learn_spec
 from carprice.features.levels import Levels
 from carprice.features.market import Market
 from carprice.features.trend import smooth
-from carprice.members.ridge.batches import Batches
-from carprice.members.ridge.grouping import choose_grouping
-from carprice.members.ridge.search import MAX_SHARED_COLUMNS, first_penalties
-from carprice.members.ridge.solve import System
-from carprice.members.ridge.terms import Penalty, Weighting
+from carprice.members.ridge.planning.search import MAX_SHARED_COLUMNS, first_penalties
+from carprice.members.ridge.solver.batches import Batches
+from carprice.members.ridge.solver.grouping import choose_grouping
+from carprice.members.ridge.solver.solve import System
+from carprice.members.ridge.solver.terms import Penalty, Weighting
 
 MAX_ROWS, MAX_PERIODS, ROWS_PER_PERIOD = 60_000, 120, 15
 PLAIN = FeatureParams(knots=12, fill_by_group=False)

@@ -13,13 +13,13 @@ from carprice.data.table import Table, concat
 from carprice.features.crosses import with_crosses
 from carprice.features.design import Design
 from carprice.features.spec import Spec
-from carprice.members.ridge.batches import Batches
-from carprice.members.ridge.candidates import choose_crosses, list_candidates
 from carprice.members.ridge.noise import learn_weighting
-from carprice.members.ridge.penalties import improve
+from carprice.members.ridge.planning.candidates import choose_crosses, list_candidates
+from carprice.members.ridge.planning.penalties import improve
 from carprice.members.ridge.rows import merge_rows
-from carprice.members.ridge.solve import System
-from carprice.members.ridge.terms import Penalty, Solution, Weighting
+from carprice.members.ridge.solver.batches import Batches
+from carprice.members.ridge.solver.solve import System
+from carprice.members.ridge.solver.terms import Penalty, Solution, Weighting
 
 SEARCH_ROWS = 20_000
 ROWS_PER_LEVEL = 200

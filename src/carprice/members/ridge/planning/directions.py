@@ -16,8 +16,8 @@ from carprice.base.params import FeatureParams
 from carprice.data.table import Table
 from carprice.features.design import Design
 from carprice.features.spec import Spec
+from carprice.members.ridge.planning.search import first_fit, search_sample
 from carprice.members.ridge.rows import merge_rows
-from carprice.members.ridge.search import first_fit, search_sample
 
 SIGNS = {"up": 1, "down": -1, "free": 0}
 MIN_TREND, MIN_SECOND_TREND = 0.15, 0.5

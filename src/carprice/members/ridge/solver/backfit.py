@@ -9,7 +9,7 @@ import numpy as np
 
 from carprice.base.columns import Array
 from carprice.features.feature import NO_ENTRY
-from carprice.members.ridge.batches import Batches
+from carprice.members.ridge.solver.batches import Batches
 
 SWEEPS = 5
 

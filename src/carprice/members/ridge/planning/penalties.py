@@ -14,9 +14,9 @@ import numpy as np
 
 from carprice.base.columns import Array
 from carprice.features.feature import Block
-from carprice.members.ridge.batches import Batches
-from carprice.members.ridge.solve import System
-from carprice.members.ridge.terms import Penalty, Solution, Weighting
+from carprice.members.ridge.solver.batches import Batches
+from carprice.members.ridge.solver.solve import System
+from carprice.members.ridge.solver.terms import Penalty, Solution, Weighting
 
 PROBES = 24
 LOWEST, HIGHEST = 1e-3, 1e4

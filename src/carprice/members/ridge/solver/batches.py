@@ -9,7 +9,7 @@ import numpy as np
 
 from carprice.base.columns import Array
 from carprice.features.design import Design, chunks
-from carprice.members.ridge.grouping import NARROW_COLUMNS, grouped_rows
+from carprice.members.ridge.solver.grouping import NARROW_COLUMNS, grouped_rows
 
 BATCH_ROWS, MAX_BATCH_ROWS = 128, 8192
 MAX_SHARED_COLUMNS = 4000

@@ -13,13 +13,13 @@ from carprice.data.twins import FEW_COLUMNS
 from carprice.features.crosses import with_crosses
 from carprice.features.learn import learn_spec
 from carprice.features.spec import Spec
-from carprice.members.ridge.directions import with_directions
-from carprice.members.ridge.grouping import choose_grouping
-from carprice.members.ridge.market import learn_market
 from carprice.members.ridge.member import Ridge
 from carprice.members.ridge.plan import Plan, deflate, without
-from carprice.members.ridge.search import search
-from carprice.members.ridge.sift import idle_columns
+from carprice.members.ridge.planning.directions import with_directions
+from carprice.members.ridge.planning.market import learn_market
+from carprice.members.ridge.planning.search import search
+from carprice.members.ridge.planning.sift import idle_columns
+from carprice.members.ridge.solver.grouping import choose_grouping
 
 
 def learn_plan(

@@ -1,0 +1,1 @@
+"""Learn a plan: market level, columns, directions, crosses and penalties. Start at learn.py."""

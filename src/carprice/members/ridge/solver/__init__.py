@@ -1,0 +1,1 @@
+"""Solve the ridge exactly on wide, sparse rows. Start at solve.py."""
