@@ -57,9 +57,11 @@ def learn_pools(model: WholeModel, table: Table, filled: Collection[str]) -> Poo
                 fields[name], table.columns[name], model.saved.spec, rows, detail
             )
     bases, widths = [one.basis for one in learned], [one.values.shape[2] for one in learned]
-    x = np.dstack([one.values for one in learned])
-    means = Packed.of(x[1].mean(axis=0), "<f4")
-    whole, left_out, inner = (np.hstack([part - means.array, e]) for part in x)
+    x = np.dstack([*(one.values for one in learned), np.array([e] * 3)])
+    del learned  # x is the largest array of all training, so it is held once
+    means = Packed.of(x[1, :, : sum(widths)].mean(axis=0), "<f4")
+    x[:, :, : sum(widths)] -= means.array
+    whole, left_out, inner = x
 
     most = min(MAX_POOLS, MAX_CELLS // (whole.shape[1] + 2 * len(fields)))
     size = max(POOL_ROWS, -(-len(table) // most))
