@@ -104,7 +104,7 @@ def test_on_a_large_table_only_trees_far_behind_the_ridge_stay_with_a_sample(
         assert len(trees.val_logs[name]) == len(VAL)
 
 
-@pytest.mark.parametrize(("lam", "keeps_pools"), [(1, True), (4, True), (100, False)])
+@pytest.mark.parametrize(("lam", "keeps_pools"), [(1, True), (2, True), (4, False)])
 def test_a_draft_is_finished_with_the_ridge_of_the_chosen_lambda(lam, keeps_pools):
     plan, rows = (
         learn_plan(*typed(*listings(800)), FeatureParams(crosses=[])),

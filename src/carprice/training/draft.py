@@ -1,6 +1,6 @@
 """Draft the final model: do all the slow work that holds whichever λ validation chooses.
 
-A change of the λ grid then costs one more solve, and none if λ stays at 1.
+A change of the λ grid then costs one more solve, or none at λ = 1, and new pools only far from it.
 """
 
 from typing import NamedTuple

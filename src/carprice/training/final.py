@@ -22,7 +22,7 @@ FACT_ROWS = 10_000
 # No price is given that lies further than this factor outside all training prices.
 LIMIT_FACTOR = 100.0
 # Between these, the fields' effects are so like those at λ = 1 that the draft's pools serve.
-NEAR_LAMBDAS = (0.25, 4.0)
+NEAR_LAMBDAS = (0.5, 2.0)
 
 
 def train_final(
