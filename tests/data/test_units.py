@@ -149,6 +149,8 @@ def test_one_repeated_word_is_a_gap(word, every):
         (mixed(MILEAGES // 999, "{} mpg".format, "{} l/100km".format, 2), "text"),
         ([f"Dealer {v // 4000}" for v in MILEAGES], "text"),
         ([f"Q{p // 1000}" for p in PRICES], "category"),
+        *(([code.format(v // 999) for v in MILEAGES], "category") for code in ("a{}x", "RX{}h")),
+        ([f"Rs{v // 999}k" for v in MILEAGES], "number"),
         ([f"Euro {v // 40_000}" for v in MILEAGES], "category"),
     ],
     ids=lambda given: given if isinstance(given, str) else given[0],

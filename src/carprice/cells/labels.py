@@ -15,6 +15,7 @@ LONGEST_NAME = 3  # in words: `square feet`, `mil millones`
 _TOKEN = re.compile(r"(?:p|s|b)/\.?(?:[mwa](?![^_]))?(?![^\W_])|[/+~]|[^_/+~(),*]+")
 # A word has no digits or marks, but for the 2 of m2.
 _NAME = re.compile(r"[^\d!#&:;<=>?@\[\\\]^`{|}-](?:[^\d:;<=>@\\|]*[23]?)")
+_CODE = re.compile(r".*[a-z]0[a-z]")  # the last letter of RX450h is no unit
 _COUNT = re.compile(r"10{1,3}(?=\D|$)")
 
 
@@ -24,7 +25,7 @@ class Label(NamedTuple):
     `unit` is a unit's symbol, a currency as it was spelt, or a rate such as `£/month`. `power` is
     the scale's power of ten. `doubt` is a word that only the column can explain, such as `m`, and
     `words` are those that mean nothing here: `turbo`, `seats`. `leads` says that a word came
-    first, with no unit or scale to show that a quantity is meant: `Floor 3`, `R8`.
+    first, with no unit or scale to show that a quantity is meant: `Floor 3`, `R8`, `RX450h`.
     """
 
     unit: str = ""
@@ -71,7 +72,9 @@ def parse_label(before: str, after: str) -> Label | None:
     words = ahead + behind
     if words[-1:] == ["+"] or not all(word == "+" or _NAME.fullmatch(word) for word in words):
         return None
-    leads = not (power or doubt or name or rate) and (is_weak or bool(ahead and not unit))
+    is_named = bool(ahead and not unit)
+    is_code = is_named and _CODE.fullmatch(f"{before}0{after}") is not None
+    leads = is_code or (not (power or doubt or name or rate) and (is_weak or is_named))
     return Label(unit + rate, power, doubt, "_".join(words), leads)
 
 
