@@ -1,13 +1,12 @@
 """`carprice predict`, `explain` and `curve` for the car that KEY=VALUE words describe."""
 
-import json
 from collections.abc import Iterator
 from pathlib import Path
 
 import msgspec
 
 from carprice.app.quote.answer import Answer, Appraiser
-from carprice.app.terminal import say
+from carprice.app.terminal import say, say_json
 from carprice.base.errors import InputError
 from carprice.cells.text import name_key
 from carprice.data.schema import Schema
@@ -26,7 +25,7 @@ def answer_for(model_path: Path, words: list[str], as_of: str | None, with_recor
 def predict(answer: Answer, as_json: bool) -> None:
     """Print the price, range, verdict and notes."""
     if as_json:
-        _print_json(answer.quote)
+        say_json(answer.quote)
     else:
         say(*_quote_lines(answer))
 
@@ -36,7 +35,7 @@ def explain(answer: Answer, as_json: bool) -> None:
     if as_json:
         rows = answer.appraiser.comparables
         similar = rows.nearest(answer.car) if rows else []
-        _print_json(msgspec.to_builtins(answer.why) | {"comparables": similar})
+        say_json(msgspec.to_builtins(answer.why) | {"comparables": similar})
         return
     answer.most_reasons = len(answer.why.adjustments)
     say(*_quote_lines(answer), "")
@@ -61,7 +60,7 @@ def curve(answer: Answer, column: str, cells: list[str] | None, as_json: bool) -
     field = model.field(column)
     name, points = field.name, model.curve_points(answer.car, column, cells)
     if as_json:
-        _print_json({"column": name, "points": points})
+        say_json({"column": name, "points": points})
         return
     rows = [(display.label(name), "Price", f"Range ({answer.level})" * bool(answer.range))]
     for point in points:
@@ -100,8 +99,3 @@ def _quote_lines(answer: Answer) -> Iterator[str]:
     if answer.verdict:
         yield f"Verdict: {answer.verdict}"
     yield from (f"Note: {note}" for note in (*answer.warnings, *answer.gaps, *answer.advice))
-
-
-def _print_json(content: object) -> None:
-    """In ASCII, so that no control character reaches a terminal."""
-    print(json.dumps(msgspec.to_builtins(content), indent=2))

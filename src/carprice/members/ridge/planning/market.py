@@ -8,25 +8,27 @@ import numpy as np
 from msgspec.structs import replace
 
 from carprice.base.columns import Array, Column, object_array
-from carprice.base.params import FeatureParams, Transform
+from carprice.base.params import Transform
 from carprice.data.history import believable
 from carprice.data.schema import Schema
 from carprice.data.table import Table, concat, sample_rows
 from carprice.features.design import Design
-from carprice.features.learn import learn_spec
 from carprice.features.levels import Levels
 from carprice.features.market import Market
 from carprice.features.trend import smooth
-from carprice.members.ridge.planning.search import MAX_SHARED_COLUMNS, first_penalties
+from carprice.members.ridge.planning.search import (
+    MAX_SHARED_COLUMNS,
+    first_penalties,
+    plain_spec,
+    wild_limit,
+)
 from carprice.members.ridge.solver.batches import Batches
 from carprice.members.ridge.solver.grouping import choose_grouping
 from carprice.members.ridge.solver.solve import System
 from carprice.members.ridge.solver.terms import Penalty, Weighting
 
 MAX_ROWS, MAX_PERIODS, ROWS_PER_PERIOD = 60_000, 120, 15
-PLAIN = FeatureParams(knots=12, fill_by_group=False)
 FREE = 1e-3  # a period's penalty
-WILD = 4.5  # median absolute errors
 YEARS_AHEAD = np.array([1 / 52, *np.arange(1, 7) / 12, 0.75, 1, 1.5, 2, 3, 5, 10])
 
 
@@ -66,7 +68,7 @@ def _adjusted_prices(
     table: Table, schema: Schema, transform: Transform, periods: Array
 ) -> tuple[Array, float]:
     """Each row's log price less what its inputs explain, (rows,), and the variance of its noise."""
-    spec = learn_spec(table, schema.undated_kinds, replace(PLAIN, target_transform=transform))
+    spec = plain_spec(table, schema.undated_kinds, transform)
     column, names = schema.date, list(map(str, range(periods.max() + 1)))
     grouping = choose_grouping(spec, table, expect_crosses=False)
     period = Levels("Period", column, names)  # no other name has a capital
@@ -78,7 +80,7 @@ def _adjusted_prices(
     weighting = Weighting(table.row_weights(), np.ones(batches.width))
     solution = System(batches, (logs - logs.mean())[:, None], weighting).solve_with_rows(penalty)
     errors = solution.scaled_errors()
-    limit = WILD * np.median(np.abs(errors))
+    limit = wild_limit(errors)
     own = solution.weights[1 : len(names) + 1, 0][periods]
     variance = float(errors.clip(-limit, limit).var())
     return own + solution.residuals[:, 0].clip(-limit, limit), variance

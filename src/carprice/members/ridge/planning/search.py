@@ -7,11 +7,12 @@ import numpy as np
 from msgspec.structs import replace
 
 from carprice.base.columns import Array
-from carprice.base.params import FeatureParams
+from carprice.base.params import FeatureParams, Kind, Transform
 from carprice.base.progress import progress
 from carprice.data.table import Table, concat
 from carprice.features.crosses import with_crosses
 from carprice.features.design import Design
+from carprice.features.learn import learn_spec
 from carprice.features.spec import Spec
 from carprice.members.ridge.noise import learn_weighting
 from carprice.members.ridge.planning.candidates import choose_crosses, list_candidates
@@ -27,6 +28,7 @@ MAX_SHARED_COLUMNS = 2200
 UPDATES_BY_ROUND = (3, 2, 2, 3)
 FIRST_PENALTY, FIRST_BY_FAMILY = 3.0, {"curve": 30.0}
 FADED_PENALTY, FADED_DEGREES = 3000.0, 0.3
+WILD = 4.5  # median absolute errors
 
 
 class Found(NamedTuple):
@@ -93,6 +95,16 @@ def first_fit(design: Design, grouping: Sequence[str], y: Array) -> Solution:
     """A ridge on the centred `y`, (rows,), with those penalties."""
     system = System(Batches(design, grouping, MAX_SHARED_COLUMNS), y[:, None])
     return system.solve_with_rows(Penalty.of(design.spec.blocks(), first_penalties(design.spec)))
+
+
+def plain_spec(table: Table, kinds: Mapping[str, Kind], transform: Transform) -> Spec:
+    """Features that are quick to learn, for a first look at the rows."""
+    return learn_spec(table, kinds, FeatureParams(transform, knots=12, fill_by_group=False))
+
+
+def wild_limit(errors: Array) -> float:
+    """The size past which one of these errors, (rows,), is taken for a wild price."""
+    return WILD * float(np.median(np.abs(errors)))
 
 
 def search_sample(spec: Spec, grouping: Sequence[str], table: Table) -> Table:

@@ -17,16 +17,14 @@ from carprice.base.progress import progress
 from carprice.data.schema import Schema
 from carprice.data.table import Table, sample
 from carprice.features.design import Design
-from carprice.features.learn import learn_spec
 from carprice.features.spec import Spec
 from carprice.features.strength import bands, explained
-from carprice.members.ridge.planning.search import SEARCH_ROWS, first_fit
+from carprice.members.ridge.planning.search import SEARCH_ROWS, first_fit, plain_spec, wild_limit
 from carprice.members.ridge.rows import merge_rows
 from carprice.members.ridge.solver.grouping import choose_grouping
 
 WIDE_COLUMNS, COLUMNS_A_PASS = 200, 40
 ALONE_SIGMAS, TOGETHER_SIGMAS = 3.5, 3.0
-WILD = 4.5  # median absolute errors
 
 
 class _Tests(NamedTuple):
@@ -76,11 +74,10 @@ def _groups(column: Column) -> Array:
 
 def _errors(table: Table, logs: Array, kinds: Mapping[str, Kind], params: FeatureParams) -> Array:
     """Those of a ridge on these columns, tamed and with a variance of 1."""
-    plain = FeatureParams(params.target_transform, knots=12, fill_by_group=False)
-    spec = learn_spec(table, kinds, plain)
+    spec = plain_spec(table, kinds, params.target_transform)
     grouping = choose_grouping(spec, table, expect_crosses=False)
     errors = first_fit(Design(spec, table), grouping, logs).scaled_errors()
-    limit = WILD * np.median(np.abs(errors))
+    limit = wild_limit(errors)
     errors = errors.clip(-limit, limit)
     return np.asarray(errors / (errors.std() + 1e-12))
 
